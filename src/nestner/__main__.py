@@ -1,0 +1,3 @@
+from nestner.cli import main
+
+main()

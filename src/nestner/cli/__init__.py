@@ -1,0 +1,32 @@
+"""The command line. Each command imports what it needs when it runs, so help is quick."""
+
+import logging
+import sys
+
+import typer
+
+from nestner.cli.convert import convert
+from nestner.cli.evaluate import evaluate
+from nestner.cli.tag import tag
+from nestner.cli.train import train
+from nestner.errors import NestnerError
+from nestner.terminal import printable, show_log
+
+app = typer.Typer(
+    help="Find named entities, nested ones included.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (train, tag, evaluate, convert):
+    app.command()(command)
+
+
+def main() -> None:
+    show_log(logging.INFO)
+    try:
+        app(prog_name="nestner")
+    except NestnerError as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,83 @@
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+from typer import Argument, Option
+
+import nestner
+from nestner.cli.options import From, Model
+from nestner.errors import NestnerError
+from nestner.terminal import printable, progress_bar
+
+if TYPE_CHECKING:
+    from nestner.scoring import Evaluation, Scores
+
+
+def evaluate(
+    gold: Annotated[Path, Argument(help="The annotated file or folder.")],
+    model: Model = None,
+    predicted: Annotated[
+        Path | None, Option(metavar="PATH", help="Predictions for the same texts.")
+    ] = None,
+    match: Annotated[
+        Literal["exact", "overlap"], Option(help="Whether the boundaries must be the same.")
+    ] = "exact",
+    train: Annotated[
+        list[Path] | None,
+        Option(metavar="PATH", help="Training data, to score unseen mentions. May be repeated."),
+    ] = None,
+    format: From = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Score a model, or its predictions, against annotated text."""
+    if (model is None) == (predicted is None):
+        raise NestnerError("Give either --model DIR or --predicted PATH.")
+    truths = list(nestner.read(gold, format))
+    if not any(document.entities for document in truths):
+        raise NestnerError(f"{gold}: There are no entities to score against. Give annotated text.")
+    seen = [document for path in train for document in nestner.read(path)] if train else None
+    if predicted is None:
+        with progress_bar() as bar:
+            tagged = nestner.load(model).pipe(truths)
+            guesses = list(bar.track(tagged, total=len(truths), description="Tagging"))
+    else:
+        guesses = list(nestner.read(predicted))
+    evaluation = nestner.evaluate(truths, guesses, match=match, train=seen)
+    if as_json:
+        print(json.dumps(asdict(evaluation)))
+    else:
+        _print(evaluation)
+
+
+def _print(evaluation: "Evaluation") -> None:
+    headers = ("Precision", "Recall", "F1", "Gold", "Predicted")
+    table = Table(
+        Column(f"{evaluation.match.capitalize()} match", overflow="fold"),
+        *(Column(header, justify="right") for header in headers),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+    )
+    table.add_row("micro", *_cells(evaluation), style="bold")
+    table.add_row("macro", *(f"{100 * share:.2f}" for share in evaluation.macro.values()))
+    for groups in (evaluation.by_type, evaluation.by_nesting, evaluation.by_novelty):
+        table.add_section()
+        for name, scores in groups.items():
+            table.add_row(Text(printable(name)), *_cells(scores))
+    Console().print(table)
+
+    interval = "too few to give one"
+    if evaluation.f1_interval:
+        interval = " to ".join(f"{100 * end:.2f}" for end in evaluation.f1_interval)
+    print(f"\n95% interval of micro F1, over {evaluation.documents} documents: {interval}")
+    errors = (f"{count} {name.replace('_', ' ')}" for name, count in evaluation.errors.items())
+    print(f"Errors: {', '.join(errors)}")
+
+
+def _cells(scores: "Scores") -> list[str]:
+    shares = (scores.precision, scores.recall, scores.f1)
+    return [*(f"{100 * share:.2f}" for share in shares), str(scores.gold), str(scores.predicted)]

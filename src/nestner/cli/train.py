@@ -1,0 +1,61 @@
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import nestner
+from nestner.cli.options import From
+from nestner.errors import NestnerError
+from nestner.terminal import show_log
+
+logger = logging.getLogger(__name__)
+
+
+def train(
+    paths: Annotated[list[Path], Argument(metavar="TRAIN...", help="Annotated files or folders.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The model folder to write.")],
+    dev: Annotated[
+        Path | None, Option(metavar="PATH", help="Data to choose on. Default: a tenth of TRAIN.")
+    ] = None,
+    preset: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="span (default), span-light, paper-genia, paper-ace04 or paper-ace05.",
+        ),
+    ] = None,
+    config: Annotated[Path | None, Option(metavar="FILE.toml", help="A file of settings.")] = None,
+    assignments: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting. May be repeated.")
+    ] = None,
+    init: Annotated[Path | None, Option(metavar="MODEL", help="A model to train further.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False,
+    format: From = None,
+    verbose: Annotated[bool, Option("--verbose", help="List every entity out of reach.")] = False,
+) -> None:
+    """Train a model on annotated text."""
+    if verbose:
+        show_log(logging.DEBUG)
+    settings = dict(map(_parse, assignments or []))
+    try:
+        nestner.train(
+            (document for path in paths for document in nestner.read(path, format)),
+            out,
+            dev=nestner.read(dev, format) if dev else None,
+            preset=preset,
+            config=config,
+            settings=settings,
+            init=init,
+            resume=resume,
+        )
+    except KeyboardInterrupt:
+        logger.warning("Stopped. To go on, repeat the command with --resume.")
+        raise
+
+
+def _parse(assignment: str) -> tuple[str, str]:
+    name, equals, value = assignment.partition("=")
+    if not equals:
+        raise NestnerError(f"--set {assignment} has no value. Write KEY=VALUE, such as epochs=5.")
+    return name.strip(), value.strip()

@@ -1,0 +1,142 @@
+"""A model folder: its file names, its format version, and how it is read and written whole."""
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Literal
+from zlib import crc32
+
+from pydantic import BaseModel
+
+from nestner.codecs.span import SpanSpec
+from nestner.errors import NestnerError, located
+from nestner.files import explained, replacing
+from nestner.validation import validated
+
+FORMAT_VERSION = 1
+
+_MANIFEST = "nestner.json"
+_SPEC = "spec.json"
+_GRAPH = "model.onnx"
+_WEIGHTS = "model.safetensors"
+_CARD = "README.md"
+
+_REMEDY = "Copy the model folder again, or train it again."
+
+
+class _Manifest(BaseModel):
+    format_version: int
+    family: Literal["span"]
+    #: The CRC-32 of every other file.
+    files: dict[str, int]
+
+
+def read_spec(folder: Path) -> SpanSpec:
+    content = _read(folder, _SPEC)
+    with located(folder / _SPEC):
+        return validated(SpanSpec, json.loads(content))
+
+
+def read_graph(folder: Path) -> bytes:
+    return _read(folder, _GRAPH)
+
+
+def read_weights(folder: Path) -> bytes:
+    if not (folder / _WEIGHTS).exists():
+        raise NestnerError(
+            f"{folder}: Without {_WEIGHTS} this model can tag but not be trained further. "
+            "Use the folder as training wrote it."
+        )
+    return _read(folder, _WEIGHTS)
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse a place where saving would fail, or would cost anything but an earlier model."""
+    target = folder.resolve()
+    with explained(folder):
+        if target == Path.cwd() or os.path.ismount(target):
+            raise NestnerError(
+                f"{folder}: A model cannot replace the current folder or a mount point. "
+                "Name a new folder inside it."
+            )
+        if target.exists() and (foreign := _foreign_files(target)):
+            raise NestnerError(
+                f"{folder}: This folder holds {foreign[0]!r}, which is not part of a model as "
+                "training wrote it. Name a new or empty folder."
+            )
+        target.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=target.parent).close()
+
+
+def write(folder: Path, *, spec: SpanSpec, graph: bytes, weights: bytes, card: str) -> None:
+    """Write a model beside `folder`, then move it into place."""
+    contents = {
+        _SPEC: spec.model_dump_json().encode(),
+        _GRAPH: graph,
+        _WEIGHTS: weights,
+        _CARD: card.encode(),
+    }
+    checksums = {name: crc32(content) for name, content in contents.items()}
+    manifest = _Manifest(format_version=FORMAT_VERSION, family="span", files=checksums)
+    contents[_MANIFEST] = manifest.model_dump_json(indent=2).encode()
+
+    check_writable(folder)
+    target = folder.resolve()
+    with explained(folder):
+        staging = Path(tempfile.mkdtemp(prefix=f"{target.name}.saving-", dir=target.parent))
+        for name, content in contents.items():
+            with replacing(staging / "new" / name) as file:
+                file.write(content)
+        # No portable call swaps two folders. A kill between these steps leaves both in `staging`.
+        if target.exists():
+            target.rename(staging / "old")
+        (staging / "new").rename(target)
+        shutil.rmtree(staging)
+
+
+def _read_manifest(folder: Path) -> _Manifest:
+    path = folder / _MANIFEST
+    if not path.is_file():
+        cause = f"It has no {_MANIFEST}" if folder.is_dir() else "There is no such folder"
+        raise NestnerError(
+            f"{folder}: Not a model. {cause}. Give the folder that `nestner train` wrote."
+        )
+    try:
+        with explained(path):
+            values = json.loads(path.read_bytes())
+        if (version := values["format_version"]) > FORMAT_VERSION:
+            raise NestnerError(
+                f"{folder}: This model has format version {version}, and this nestner reads "
+                f"up to {FORMAT_VERSION}. Upgrade nestner."
+            )
+        return _Manifest.model_validate(values)
+    except (ValueError, KeyError, TypeError):
+        raise NestnerError(f"{path}: This file is damaged. {_REMEDY}") from None
+
+
+def _read(folder: Path, name: str) -> bytes:
+    checksum = _read_manifest(folder).files.get(name)
+    path = folder / name
+    if not path.is_file():
+        raise NestnerError(f"{path}: This file of the model is missing. {_REMEDY}")
+    with explained(path):
+        content = path.read_bytes()
+    if crc32(content) != checksum:
+        raise NestnerError(f"{path}: This file is damaged: its checksum has changed. {_REMEDY}")
+    return content
+
+
+def _foreign_files(folder: Path) -> list[str]:
+    """The names in `folder` that training did not write, or that were changed since."""
+    names = sorted(path.name for path in folder.iterdir())
+    if _MANIFEST not in names:
+        return names
+    checksums = _read_manifest(folder).files
+    return [
+        name
+        for name in names
+        if name != _MANIFEST
+        and (name not in checksums or crc32((folder / name).read_bytes()) != checksums[name])
+    ]

@@ -1,0 +1,1 @@
+"""The span-prototype graph. Equation numbers are those of its paper."""

@@ -1,0 +1,20 @@
+"""The ONNX Runtime back end."""
+
+import onnxruntime
+
+from nestner.codecs.arrays import Arrays
+
+_ERRORS_ONLY = 3
+
+
+class OnnxBackend:
+    def __init__(self, graph: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = _ERRORS_ONLY
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self._outputs = [node.name for node in self._session.get_outputs()]
+
+    def __call__(self, arrays: Arrays) -> Arrays:
+        values = self._session.run(self._outputs, {name: arrays[name] for name in self._inputs})
+        return dict(zip(self._outputs, values, strict=True))

@@ -1,0 +1,111 @@
+"""Words, sentences and windows: views of a text that is never changed.
+
+Words are finer than any corpus's tokens and ignore spacing, so "IL-2," and "IL - 2 ," give the
+same four. A model therefore reads raw text just as it read its tokenised training data.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import regex
+import sentencex
+
+from nestner.document import Document, Span
+
+#: A longer run of letters becomes several words, which bounds the cost of one.
+LONGEST_WORD = 40
+#: A longer sentence is read in overlapping windows.
+WINDOW_WORDS = 128
+_WINDOW_MARGIN = 16
+
+# In these scripts spaces do not set names apart, so each character is a word.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Line_Break=Complex_Context}"
+_BLANK = r"\s\u200b\ufeff"
+_WORD = regex.compile(
+    rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+    rf"[[\p{{L}}\p{{N}}\p{{M}}\u00ad\u200c]--[{_UNSPACED}]]{{0,{LONGEST_WORD - 1}}}"
+    rf"|[^{_BLANK}][\p{{M}}\p{{Emoji_Modifier}}]{{0,{LONGEST_WORD - 1}}}",
+    regex.VERSION1,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Words:
+    """The words of one document."""
+
+    forms: list[str]
+    starts: list[int]
+    ends: list[int]
+
+    def __len__(self) -> int:
+        return len(self.forms)
+
+    def index(self, offset: int) -> int:
+        """The first word that starts at or after a character offset."""
+        return bisect_left(self.starts, offset)
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """The words `start` to `end`, which a network reads together."""
+
+    words: Words
+    start: int
+    end: int
+    #: It answers for the spans that start at these words; the rest is a neighbour's overlap.
+    owned: range
+
+    def __len__(self) -> int:
+        return self.end - self.start
+
+    @property
+    def forms(self) -> list[str]:
+        return self.words.forms[self.start : self.end]
+
+
+def find_words(document: Document) -> Words:
+    """Split the text, also wherever one of the document's own words or sentences ends."""
+    given = (edge for span in (*document.words, *document.sentences) for edge in span)
+    edges = sorted({0, len(document.text), *given})
+    words = Words([], [], [])
+    for start, end in pairwise(edges):
+        for match in _WORD.finditer(document.text, start, end):
+            words.forms.append(match[0])
+            words.starts.append(match.start())
+            words.ends.append(match.end())
+    return words
+
+
+def guess_breaks(text: str, words: Words, language: str) -> list[int]:
+    """The words, after the first, that seem to begin a sentence."""
+    found = sentencex.get_sentence_boundaries(language, text)
+    offsets = (sentence["start_index"] for sentence in found)
+    return sorted({words.index(offset) for offset in offsets} - {0, len(words)})
+
+
+def ending(words: Words, index: int) -> str:
+    """What stands before a break at word `index`, such as "Assoc ."."""
+    return " ".join(words.forms[max(index - 2, 0) : index])
+
+
+def find_sentences(
+    document: Document, words: Words, *, language: str, is_abbreviation: Callable[[str], bool]
+) -> list[Span]:
+    """Ranges of words that cover them all: the document's own sentences, or else guessed ones."""
+    if document.sentences:
+        breaks = [words.index(edge) for span in document.sentences for edge in span]
+    else:
+        guessed = guess_breaks(document.text, words, language)
+        breaks = [index for index in guessed if not is_abbreviation(ending(words, index))]
+    return list(pairwise(sorted({0, len(words), *breaks})))
+
+
+def cut_windows(words: Words, sentence: Span, max_width: int) -> Iterator[Window]:
+    """Windows such that exactly one owns, and wholly holds, each span up to `max_width`."""
+    first, last = sentence
+    for start in range(first, last, WINDOW_WORDS):
+        owned = range(start, min(start + WINDOW_WORDS, last))
+        end = min(owned.stop + max_width + _WINDOW_MARGIN, last)
+        yield Window(words, max(start - _WINDOW_MARGIN, first), end, owned)

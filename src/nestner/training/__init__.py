@@ -1,0 +1,65 @@
+"""Training. Its input is read and checked here, before PyTorch is imported."""
+
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+
+from nestner import folder
+from nestner.config import DEFAULT_PRESET, SpanConfig, SpanNetworkConfig, configure, preset_settings
+from nestner.errors import NestnerError
+from nestner.files import StrPath
+from nestner.formats import Source
+from nestner.recognizer import Recognizer, load
+from nestner.training.corpus import read_corpus
+
+_EXTRA = ("torch", "accelerate", "transformers", "safetensors", "onnx", "gensim")
+
+
+def train(
+    train: Source,
+    out: StrPath,
+    *,
+    dev: Source | None = None,
+    preset: str | None = None,
+    config: StrPath | None = None,
+    settings: Mapping[str, object] | None = None,
+    init: StrPath | None = None,
+    resume: bool = False,
+) -> Recognizer:
+    """Train on documents or paths, write the model folder `out`, and load it.
+
+    The settings are those of `preset`, or of the trained model `init`; then those of the TOML
+    file `config`; then `settings`. `resume` goes on with a run that was stopped.
+    """
+    if missing := [name for name in _EXTRA if find_spec(name) is None]:
+        raise NestnerError(
+            f"Training needs {', '.join(missing)}. Install the extra: pip install 'nestner[train]' "
+            "(in a clone: pip install '.[train]')."
+        )
+    out, parent = Path(out), Path(init) if init is not None else None
+    span_config = _configure(preset, parent, Path(config) if config else None, settings or {})
+    folder.check_writable(out)
+    corpus = read_corpus(train, dev, span_config)
+
+    from nestner.training.run import run
+
+    run(corpus, span_config, out=out, parent=parent, resume=resume)
+    return load(out)
+
+
+def _configure(
+    preset: str | None, parent: Path | None, file: Path | None, settings: Mapping[str, object]
+) -> SpanConfig:
+    if parent is None:
+        return configure(preset_settings(preset or DEFAULT_PRESET), file, settings)
+    if preset is not None:
+        raise NestnerError("A trained model brings its own settings. Give no preset with --init.")
+    inherited = folder.read_spec(parent).config
+    config = configure(inherited.model_dump(), file, settings)
+    for name in SpanNetworkConfig.model_fields:
+        if getattr(config, name) != getattr(inherited, name):
+            raise NestnerError(
+                f"The setting {name!r} is {getattr(inherited, name)!r} in {parent}, and a trained "
+                "network cannot change it. Leave it out, or train without --init."
+            )
+    return config

@@ -1,0 +1,32 @@
+"""Sets up the hardware for one run, and puts back what it changed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from accelerate import Accelerator
+from accelerate.state import AcceleratorState
+
+from nestner.config import TrainingConfig
+from nestner.errors import NestnerError
+
+
+@contextmanager
+def accelerated(config: TrainingConfig) -> Iterator[Accelerator]:
+    has_gpu = torch.accelerator.is_available() and config.device != "cpu"
+    if not has_gpu and (config.device == "gpu" or config.mixed_precision == "fp16"):
+        setting = "device=gpu" if config.device == "gpu" else "mixed_precision=fp16"
+        raise NestnerError(f"{setting} needs a GPU, and none is in use. Leave the setting out.")
+    was_deterministic = torch.are_deterministic_algorithms_enabled()
+    if has_gpu and not was_deterministic:
+        torch.use_deterministic_algorithms(True, warn_only=True)
+    # Adam's moments for rare words decay into denormal numbers, which a CPU is very slow at.
+    torch.set_flush_denormal(True)
+    try:
+        yield Accelerator(cpu=not has_gpu, mixed_precision=config.mixed_precision)
+    finally:
+        torch.set_flush_denormal(False)
+        if not was_deterministic:
+            torch.use_deterministic_algorithms(False)
+        # Accelerate keeps its settings for the whole process, and would refuse a later run's.
+        AcceleratorState._reset_state(reset_partial_state=True)

@@ -1,0 +1,77 @@
+"""Training windows with their answers, and their arrays."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nestner.codecs.arrays import Arrays, padded
+from nestner.codecs.span import SpanCodec
+from nestner.networks.spangraph.loss import ALONE, NO_TAG
+from nestner.segment import Window, Words
+from nestner.training.gold import Aligned
+from nestner.training.survey import label_sets
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    window: Window
+    #: For each gold span: its first word in the window, its further words, and its class.
+    gold: list[tuple[int, int, int]]
+    pos_ids: list[int]
+
+
+def make_examples(corpus: Sequence[Aligned], codec: SpanCodec) -> Iterator[Example]:
+    class_ids = {labels: index for index, labels in enumerate(codec.spec.classes)}
+    for item in corpus:
+        labels = label_sets(item.spans)
+        extents = list(labels)
+        pos_ids = _pos_ids(item, codec.spec.pos_tags)
+        for window in codec.windows(item.document, item.words):
+            first, last = (
+                bisect_left(extents, (at, 0)) for at in (window.owned.start, window.owned.stop)
+            )
+            gold = [
+                (start - window.start, end - start - 1, class_ids[labels[start, end]])
+                for start, end in extents[first:last]
+                if end <= min(window.end, start + codec.spec.max_width)
+            ]
+            yield Example(window, gold, pos_ids[window.start : window.end])
+
+
+def collate(examples: Sequence[Example], codec: SpanCodec) -> Arrays:
+    """One batch for `SpanLoss`."""
+    arrays = _encode(examples, codec)
+    if codec.spec.pos_tags:
+        arrays["pos_ids"] = padded([example.pos_ids for example in examples], NO_TAG)
+    if codec.spec.config.mentions == "alone" and len(arrays["gold"]):
+        mentions = [mention for example in examples for mention in _mentions_alone(example)]
+        arrays |= {ALONE + name: array for name, array in _encode(mentions, codec).items()}
+    return arrays
+
+
+def _encode(examples: Sequence[Example], codec: SpanCodec) -> Arrays:
+    gold = [(row, *span) for row, example in enumerate(examples) for span in example.gold]
+    arrays = codec.encode([example.window for example in examples])
+    return arrays | {"gold": np.array(gold, dtype=np.int64).reshape(-1, 4)}
+
+
+def _mentions_alone(example: Example) -> Iterator[Example]:
+    words = example.window.words
+    for first, extra, class_id in example.gold:
+        start = example.window.start + first
+        own = slice(start, start + extra + 1)
+        alone = Words(words.forms[own], words.starts[own], words.ends[own])
+        yield Example(Window(alone, 0, len(alone), range(1)), [(0, extra, class_id)], [])
+
+
+def _pos_ids(item: Aligned, pos_tags: Sequence[str]) -> list[int]:
+    """Each word takes the tag of the corpus's word that it is part of."""
+    tags = item.document.tags.get("pos")
+    if not (tags and pos_tags):
+        return [NO_TAG] * len(item.words)
+    ids = {tag: index for index, tag in enumerate(pos_tags)}
+    starts = [start for start, _ in item.document.words]
+    owners = (max(bisect_right(starts, start) - 1, 0) for start in item.words.starts)
+    return [ids.get(tags[owner], NO_TAG) for owner in owners]

@@ -1,0 +1,69 @@
+"""Export to ONNX, checked against the network itself."""
+
+import io
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from nestner.codecs.arrays import Arrays
+from nestner.errors import NestnerError
+from nestner.runtime import OnnxBackend
+from nestner.training.backend import TorchBackend, to_tensors
+
+_OPSET = 18
+_TOLERANCE = 2e-3
+# An ONNX file holds 2 GiB, the graph included.
+_MAX_BYTES = 2_100_000_000
+
+
+class _Positional(nn.Module):
+    """The exporter passes inputs by position."""
+
+    def __init__(self, network: nn.Module, names: Iterable[str]) -> None:
+        super().__init__()
+        self.network = network
+        self.names = list(names)
+
+    def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.network(dict(zip(self.names, tensors, strict=True))).values())
+
+
+def export(
+    network: nn.Module, axes: Mapping[str, Sequence[str]], batches: Sequence[Arrays]
+) -> bytes:
+    """Trace a network on the CPU with the first of `batches`, and check the graph on them all."""
+    n_bytes = sum(tensor.nbytes for tensor in network.state_dict().values())
+    if n_bytes > _MAX_BYTES:
+        raise NestnerError(
+            f"The network has {n_bytes / 1e9:.1f} GB of weights, and an ONNX file holds "
+            f"{_MAX_BYTES / 1e9:.1f}. Choose a smaller encoder, or a lower n_vectors."
+        )
+    expected = list(map(TorchBackend(network), batches))
+    inputs, outputs = to_tensors(batches[0], network), list(expected[0])
+    file = io.BytesIO()
+    # The tracer warns of whatever might not hold at other shapes. The check below settles that.
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        torch.onnx.export(
+            _Positional(network, inputs).eval(),
+            tuple(inputs.values()),
+            file,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_axes={name: dict(enumerate(axes[name])) for name in [*inputs, *outputs]},
+            opset_version=_OPSET,
+            dynamo=False,
+        )
+    graph = file.getvalue()
+    for found, wanted in zip(map(OnnxBackend(graph), batches), expected, strict=True):
+        for name in outputs:
+            if found[name].shape != wanted[name].shape or not np.allclose(
+                found[name], wanted[name], rtol=_TOLERANCE, atol=_TOLERANCE
+            ):
+                raise NestnerError(
+                    f"The ONNX export gives other {name} than the network does. "
+                    "If you chose the encoder, choose another."
+                )
+    return graph

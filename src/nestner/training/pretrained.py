@@ -1,0 +1,99 @@
+"""What a model starts from: a Hugging Face encoder, word vectors, or a trained model."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import safetensors.torch
+import torch
+import transformers
+from torch import nn
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+
+from nestner.codecs.arrays import Array
+from nestner.codecs.subwords import EncoderSpec
+from nestner.errors import NestnerError
+
+# Longer rows cost more attention than a sentence and its neighbours repay.
+_MAX_SUBWORDS = 512
+
+
+def load_encoder(name: str) -> tuple[PreTrainedModel, EncoderSpec]:
+    """An encoder from a folder or the Hugging Face Hub."""
+    try:
+        with _quiet():
+            tokenizer = AutoTokenizer.from_pretrained(name)
+            model = AutoModel.from_pretrained(name, dtype=torch.float32)
+    except (OSError, ValueError, ImportError) as error:
+        raise NestnerError(
+            f"Cannot load the encoder {name!r}: {str(error).strip().splitlines()[0]} "
+            "Check the name and the network, or use the preset span-light, which downloads nothing."
+        ) from None
+    if model.config.is_encoder_decoder or not hasattr(tokenizer, "backend_tokenizer"):
+        raise NestnerError(
+            f"{name!r} is not a plain encoder with a tokenizer of the tokenizers library. "
+            "Choose one such as BERT, RoBERTa or ModernBERT."
+        )
+    probe = tokenizer("a", return_special_tokens_mask=True)
+    ids, is_special = probe["input_ids"], probe["special_tokens_mask"]
+    # RoBERTa and its kin keep their first two positions for padding.
+    n_positions = getattr(model.config, "max_position_embeddings", _MAX_SUBWORDS) - 2
+    config = model.config.to_dict() | {"_name_or_path": ""}
+    return model, EncoderSpec(
+        tokenizer_json=tokenizer.backend_tokenizer.to_str(),
+        config_json=json.dumps(config),
+        prefix=ids[: is_special.index(0)],
+        suffix=ids[len(ids) - is_special[::-1].index(0) :],
+        padding=tokenizer.pad_token_id or 0,
+        max_length=min(n_positions, tokenizer.model_max_length, _MAX_SUBWORDS),
+    )
+
+
+def blank_encoder(spec: EncoderSpec) -> PreTrainedModel:
+    """A stored model's encoder, awaiting its weights."""
+    config = AutoConfig.for_model(**json.loads(spec.config_json))
+    model: PreTrainedModel = AutoModel.from_config(config, dtype=torch.float32)
+    return model
+
+
+def load_vectors(path: Path, *, limit: int) -> dict[str, Array]:
+    """The first `limit` vectors of a GloVe or word2vec file, by lower-case word."""
+    from gensim.models import KeyedVectors
+    from gensim.utils import open as open_compressed
+
+    try:
+        with open_compressed(path.resolve(), "rb") as file:
+            first_line = file.readline().split()
+        vectors = KeyedVectors.load_word2vec_format(
+            path.resolve(),
+            binary=".bin" in path.suffixes,
+            no_header=not (len(first_line) == 2 and first_line[1].isdigit()),
+            limit=limit,
+        )
+    except (OSError, ValueError, EOFError, TypeError) as error:
+        raise NestnerError(
+            f"{path}: Cannot read word vectors: {error}. "
+            "Give a GloVe or word2vec text file, or a word2vec file that ends in .bin."
+        ) from None
+    # Such files list common words first, so the first spelling wins.
+    return {word.lower(): vectors[word] for word in reversed(vectors.index_to_key) if word}
+
+
+@torch.no_grad()
+def inherit_weights(network: nn.Module, weights: bytes) -> None:
+    """Load a trained model's weights. Tables that grew keep fresh rows for their new items."""
+    stored = safetensors.torch.load(weights)
+    for name, tensor in network.state_dict().items():
+        tensor[: len(stored[name])] = stored[name]
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """transformers warns of the heads that a bare encoder does not use."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)
