@@ -19,7 +19,7 @@ Layers = Annotated[int, Field(ge=1, le=32)]
 Weight = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 
-WIDEST_SPAN = 128
+_SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class Config(BaseModel):
@@ -69,7 +69,7 @@ class SpanNetworkConfig(Config):
     spelling_size: Size = 128
 
     use_encoder: bool = True
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    encoder: str = _SMALL_ENCODER
 
     use_pos: bool = False
     pos_size: Size = 50
@@ -99,9 +99,8 @@ class SpanNetworkConfig(Config):
             )
         if self.vectors and not self.use_words:
             raise ValueError("'vectors' is set but 'use_words' is off. Turn it on.")
-        if "encoder" in self.model_fields_set and not self.use_encoder:
-            if self.encoder != SpanNetworkConfig.model_fields["encoder"].default:
-                raise ValueError("'encoder' is set but 'use_encoder' is off. Turn it on.")
+        if not self.use_encoder and self.encoder != _SMALL_ENCODER:
+            raise ValueError("'encoder' is set but 'use_encoder' is off. Turn it on.")
         return self
 
 
@@ -109,9 +108,10 @@ class SpanConfig(SpanNetworkConfig, TrainingConfig):
     """All the settings of the span family."""
 
     language: str = "en"
-    max_width: Annotated[int, Field(ge=1, le=WIDEST_SPAN)] | None = None
+    max_width: Annotated[int, Field(ge=1, le=128)] | None = None
     overlap: Overlap | None = None
     threshold: Annotated[float, Field(ge=0.1, lt=1)] | None = None
+    agreement: Annotated[float, Field(ge=0, le=1)] | None = None
 
     context_words: Annotated[int, Field(ge=0, le=512)] = 0
     freeze: Literal["nothing", "embeddings", "encoder"] = "embeddings"
@@ -149,6 +149,7 @@ _PAPER: dict[str, object] = {
     "classifier_size": 1024,
     "max_width": 15,
     "threshold": 0.5,
+    "agreement": 0.0,
     "epochs": 40,
     "batch_words": 2048,
     "learning_rate": 3e-5,
@@ -158,7 +159,7 @@ _PAPER: dict[str, object] = {
 DEFAULT_PRESET = "span"
 PRESETS: dict[str, dict[str, object]] = {
     "span": {},
-    "span-light": {"use_encoder": False, "effort": 2.0, "learning_rate": 3e-3},
+    "span-light": {"use_encoder": False, "effort": 1.6, "learning_rate": 3e-3},
     "paper-genia": {
         **_PAPER,
         "encoder": "dmis-lab/biobert-large-cased-v1.1",

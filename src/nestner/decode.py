@@ -13,7 +13,6 @@ class Candidate(NamedTuple):
     end: int
     label: str
     score: float
-    filter_score: float = 0.0
 
 
 def decode(candidates: Iterable[Candidate], overlap: Overlap) -> list[Candidate]:

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from nestner import folder
 from nestner.batching import batches_by_length
 from nestner.codecs.arrays import Backend
-from nestner.codecs.span import SpanCodec
-from nestner.config import Overlap
-from nestner.decode import Candidate, decode
+from nestner.codecs.scored import ScoredSpans
+from nestner.codecs.span import SpanCodec, SpanSpec
+from nestner.decode import decode
 from nestner.document import Document, Entity
 from nestner.errors import NestnerError
 from nestner.files import StrPath
 from nestner.runtime import OnnxBackend
-from nestner.segment import Words, find_words
+from nestner.segment import Words, find_words, word_interiors
 
 _BATCH_WORDS = 1024
 # How far `pipe` reads ahead, to find sentences of like length.
@@ -42,9 +43,8 @@ class Recognizer:
         """Tag many texts: lazily, in order, one document out for each in."""
         if isinstance(texts, str):
             raise NestnerError("pipe() takes many texts. For one, call the recognizer itself.")
-        spec = self._codec.spec
         return (
-            proposal.annotate(threshold=spec.threshold, overlap=spec.overlap)
+            proposal.annotate(self._codec.spec)
             for group in _groups(texts)
             for proposal in propose(self._codec, self._backend, group)
         )
@@ -64,40 +64,38 @@ class Proposal:
 
     document: Document
     words: Words
-    candidates: list[Candidate]
+    spans: ScoredSpans
 
-    def annotate(self, *, threshold: float, overlap: Overlap) -> Document:
+    def annotate(self, spec: SpanSpec) -> Document:
         starts, ends = self.words.starts, self.words.ends
-        likely = [span for span in self.candidates if span.score >= threshold]
-        if self.document.words:
-            # Whoever gives words expects entities made of them, to write as columns, say.
-            given_starts, given_ends = map(set, zip(*self.document.words, strict=True))
-            likely = [
-                span
-                for span in likely
-                if starts[span.start] in given_starts and ends[span.end - 1] in given_ends
-            ]
+        spans = self.spans.agreeing(self.words.forms, spec.agreement)
+        # Whoever gives "anti-CD28" as one word does not want an entity to split it.
+        interiors = word_interiors(self.document)
+        candidates = [
+            span
+            for span in spans.candidates(spec.classes, spec.threshold)
+            if starts[span.start] not in interiors and ends[span.end - 1] not in interiors
+        ]
         entities = [
             Entity(starts[span.start], ends[span.end - 1], span.label, score=round(span.score, 4))
-            for span in decode(likely, overlap)
+            for span in decode(candidates, spec.overlap)
         ]
         return replace(self.document, entities=entities)
 
 
 def propose(codec: SpanCodec, backend: Backend, documents: Sequence[Document]) -> list[Proposal]:
     """Score the spans of `documents`, in batches that cut across them."""
-    proposals = [Proposal(document, find_words(document), []) for document in documents]
-    work = [
-        (proposal, window)
-        for proposal in proposals
-        for window in codec.windows(proposal.document, proposal.words)
-    ]
-    lengths = [len(window) for _, window in work]
-    for batch in batches_by_length(lengths, range(len(work)), max_words=_BATCH_WORDS):
-        owners, windows = zip(*(work[index] for index in batch), strict=True)
-        for row, candidate in codec.candidates(windows, backend(codec.encode(windows))):
-            owners[row].candidates.append(candidate)
-    return proposals
+    words = [find_words(document) for document in documents]
+    own_windows = [list(codec.windows(*pair)) for pair in zip(documents, words, strict=True)]
+    windows = [window for own in own_windows for window in own]
+    scored: dict[int, ScoredSpans] = {}
+    lengths = [len(window) for window in windows]
+    for indices in batches_by_length(lengths, range(len(windows)), max_words=_BATCH_WORDS):
+        batch = [windows[index] for index in indices]
+        scored.update(zip(indices, codec.scored(batch, backend(codec.encode(batch))), strict=True))
+    in_order = (scored[index] for index in range(len(windows)))
+    spans = (ScoredSpans.joined(list(islice(in_order, len(own)))) for own in own_windows)
+    return list(map(Proposal, documents, words, spans))
 
 
 def _groups(texts: Iterable[str | Document]) -> Iterator[list[Document]]:

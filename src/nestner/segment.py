@@ -29,6 +29,7 @@ _WORD = regex.compile(
     rf"|[^{_BLANK}][\p{{M}}\p{{Emoji_Modifier}}]{{0,{LONGEST_WORD - 1}}}",
     regex.VERSION1,
 )
+_CORE = regex.compile(r"\w.*\w")
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +77,12 @@ def find_words(document: Document) -> Words:
             words.starts.append(match.start())
             words.ends.append(match.end())
     return words
+
+
+def word_interiors(document: Document) -> set[int]:
+    """The offsets inside the document's own words, not counting punctuation at their edges."""
+    cores = (_CORE.search(document.text, start, end) for start, end in document.words)
+    return {offset for core in cores if core for offset in range(core.start() + 1, core.end())}
 
 
 def guess_breaks(text: str, words: Words, language: str) -> list[int]:

@@ -1,16 +1,17 @@
 """The codec of the span-prototype graph."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from unicodedata import normalize
 
 import numpy as np
 from pydantic import BaseModel
 
 from nestner.codecs.arrays import Arrays, padded
+from nestner.codecs.scored import ScoredSpans
 from nestner.codecs.subwords import EncoderSpec, Subwords
 from nestner.codecs.vocabulary import Vocabulary
 from nestner.config import Overlap, SpanConfig
-from nestner.decode import Candidate
 from nestner.document import Document, Span
 from nestner.segment import Window, Words, cut_windows, find_sentences
 
@@ -35,6 +36,7 @@ class SpanSpec(BaseModel, frozen=True):
     overlap: Overlap
     filter_cut: float
     threshold: float
+    agreement: float
 
 
 class SpanCodec:
@@ -75,21 +77,17 @@ class SpanCodec:
             arrays |= self._subwords.encode(windows)
         return arrays
 
-    def candidates(
-        self, windows: Sequence[Window], outputs: Arrays
-    ) -> Iterator[tuple[int, Candidate]]:
-        """For each span that passed the filter, its window's index and its likeliest labels."""
-        spans, probabilities = outputs["spans"], outputs["probabilities"][:, 1:]
-        for (row, first, extra), best, score, filter_score in zip(
-            spans.tolist(),
-            probabilities.argmax(axis=1).tolist(),
-            probabilities.max(axis=1).tolist(),
-            outputs["filter_scores"][tuple(spans.T)].tolist(),
-            strict=True,
-        ):
-            start = windows[row].start + first
-            for label in self.spec.classes[1 + best]:
-                yield row, Candidate(start, start + extra + 1, label, score, filter_score)
+    def scored(self, windows: Sequence[Window], outputs: Arrays) -> Iterator[ScoredSpans]:
+        """For each window, its spans that passed the filter."""
+        rows, firsts, extras = outputs["spans"].T
+        starts = np.array([window.start for window in windows])[rows] + firsts
+        spans = ScoredSpans(
+            extents=np.stack([starts, starts + extras + 1], axis=1),
+            probabilities=outputs["probabilities"],
+            filter_scores=outputs["filter_scores"][rows, firsts, extras],
+        )
+        for first, last in pairwise(rows.searchsorted(range(len(windows) + 1))):
+            yield spans[first:last]
 
     def _spell(self, rows: list[list[str]]) -> Arrays:
         """Spell each form once, however often the batch holds it."""

@@ -1,4 +1,4 @@
-"""Chooses the filter's cut and the decision threshold on dev."""
+"""Chooses the filter's cut, the agreement and the decision threshold on dev."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,12 +14,13 @@ from nestner.training.gold import align
 _HIGHEST_CUT = -1.0
 # Ties go to the first, so a small dev set leaves the threshold near a half.
 _THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.35)
+_AGREEMENTS = (0.0, 0.5)
 
 
 def calibrate(
     spec: SpanSpec, backend: Backend, dev: Sequence[Document], *, lowest_cut: float
 ) -> tuple[SpanSpec, Evaluation]:
-    """`spec` with both chosen, and its dev scores. The network runs once.
+    """`spec` with all three chosen, and its dev scores. The network runs once.
 
     The classifier has not been trained on spans below `lowest_cut`, so the cut goes no lower.
     """
@@ -30,22 +31,20 @@ def calibrate(
     scores = sorted(score for proposal in proposals for score in _gold_filter_scores(proposal))
     if n_lost := int((1 - config.filter_recall) * len(scores)):
         cut = min(scores[n_lost - 1], _HIGHEST_CUT)
-    proposals = [
-        replace(one, candidates=[span for span in one.candidates if span.filter_score >= cut])
-        for one in proposals
-    ]
+    proposals = [replace(one, spans=one.spans[one.spans.filter_scores >= cut]) for one in proposals]
 
-    evaluations = {
-        threshold: evaluate(
-            dev, [one.annotate(threshold=threshold, overlap=spec.overlap) for one in proposals]
-        )
-        for threshold in ([config.threshold] if config.threshold else _THRESHOLDS)
-    }
-    best = max(evaluations, key=lambda threshold: evaluations[threshold].f1)
-    return spec.model_copy(update={"filter_cut": cut, "threshold": best}), evaluations[best]
+    choices = (
+        spec.model_copy(update={"filter_cut": cut, "agreement": agreement, "threshold": threshold})
+        for agreement in (_AGREEMENTS if config.agreement is None else [config.agreement])
+        for threshold in (_THRESHOLDS if config.threshold is None else [config.threshold])
+    )
+    trials = ((one, evaluate(dev, [p.annotate(one) for p in proposals])) for one in choices)
+    return max(trials, key=lambda trial: trial[1].f1)
 
 
 def _gold_filter_scores(proposal: Proposal) -> list[float]:
-    scores = {(span.start, span.end): span.filter_score for span in proposal.candidates}
     gold = {(span.start, span.end) for span in align(proposal.document).spans}
-    return [scores[extent] for extent in gold & scores.keys()]
+    scored = zip(
+        proposal.spans.extents.tolist(), proposal.spans.filter_scores.tolist(), strict=True
+    )
+    return [score for (start, end), score in scored if (start, end) in gold]

@@ -38,7 +38,7 @@ class Loop:
         accelerator: Accelerator,
         checkpoint: Checkpoint,
     ) -> None:
-        """`objective` maps a batch to its loss. Its `pretrained` part learns at the encoder's rate."""
+        """`objective` maps a batch to its loss. Its `pretrained` part has its own rate."""
         self._objective = objective
         self._collate = collate
         self._validate = validate

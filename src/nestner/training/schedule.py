@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from nestner.batching import batches_by_length
 from nestner.config import TrainingConfig
 
-# A corpus a hundredth the size is read ten times as often: 455,000 words take 4 epochs.
-_EPOCH_SCALE = 2500
-_EPOCH_RANGE = (2, 40)
+# A corpus a hundredth the size is read ten times as often: 10,000 words take 17 epochs.
+_EPOCH_SCALE = 1700
+_EPOCH_RANGE = (4, 40)
 # A small corpus gets small batches, so that an epoch still has about this many steps.
 _STEPS_AN_EPOCH = 50
 _BATCH_WORDS_RANGE = (128, 512)

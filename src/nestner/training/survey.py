@@ -51,6 +51,7 @@ def survey(
         overlap="flat",
         filter_cut=NO_CUT,
         threshold=0.5,
+        agreement=0.0,
     )
     return extend(blank, corpus, config)
 

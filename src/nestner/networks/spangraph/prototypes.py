@@ -30,7 +30,7 @@ class Prototypes(nn.Module):
         return self.vectors.index_select(0, self.distances(spans).argmin(dim=1))
 
     def loss(self, mentions: Tensor, labels: Tensor) -> Tensor:
-        """The summed loss of `mentions` `[mentions, span]`, whose `labels` are `[mentions, labels]`."""
+        """The summed loss of `mentions` `[mentions, span]`, with `labels` `[mentions, labels]`."""
         return -(labels * (-self.distances(mentions)).log_softmax(dim=1)).sum()
 
     @torch.no_grad()

@@ -24,7 +24,9 @@ class SpanGrid:
 
         pools = [states]
         for extra in range(1, max_width):
-            pools.append(torch.maximum(pools[-1], states.index_select(1, self._last[:, extra])))
+            word = states.index_select(1, self._last[:, extra])
+            # Their maximum, with a gradient that costs far less than torch.maximum's.
+            pools.append(pools[-1] + (word - pools[-1]).relu())
         #: `[batch, words, widths, hidden]`
         self.pooled = torch.stack(pools, dim=2)
 

@@ -1,0 +1,24 @@
+PYTHON ?= python3
+TORCH = torch==2.13.0
+SENTENCE ?= Laura Vidal met the governor of the Bank of Chile in Madrid.
+
+.PHONY: demo test
+
+demo: .venv-demo/installed
+	rm -f build/demo-model.checkpoint
+	.venv-demo/bin/nestner train examples/news.jsonl --preset span-light --out build/demo-model
+	.venv-demo/bin/nestner tag "$(SENTENCE)" --model build/demo-model
+
+test: .venv/installed
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+	.venv/bin/pytest
+
+.venv-demo/installed: EXTRA = train
+.venv/installed: EXTRA = dev
+.venv-demo/installed .venv/installed: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile $(TORCH) --editable ".[$(EXTRA)]"
+	touch $@
