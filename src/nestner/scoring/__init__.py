@@ -8,7 +8,7 @@ from typing import get_args
 
 import numpy as np
 
-from nestner.document import Entity
+from nestner.document import Document, Entity
 from nestner.errors import NestnerError, suggestion
 from nestner.formats import Source, gather
 from nestner.scoring.matching import Match, Mention, Outcome, Verdict, judge, pair_documents
@@ -92,6 +92,12 @@ def evaluate(
         by_novelty=by_novelty,
         errors={name: verdicts[name] for name in get_args(Verdict) if name != "correct"},
     )
+
+
+def micro_scores(gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
+    """The exact-match scores alone, for documents in the same order."""
+    pairs = zip(gold, predicted, strict=True)
+    return _scores(*_counts([one for pair in pairs for one in judge(*pair, "exact")]))
 
 
 def _spelling(entity: Entity) -> str:

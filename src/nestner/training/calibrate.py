@@ -7,7 +7,7 @@ from nestner.codecs.arrays import Backend
 from nestner.codecs.span import SpanCodec, SpanSpec
 from nestner.document import Document
 from nestner.recognizer import Proposal, propose
-from nestner.scoring import Evaluation, evaluate
+from nestner.scoring import micro_scores
 from nestner.training.gold import align
 
 # However easy dev is, a span with this filter score (a probability of 0.27) is classified.
@@ -19,8 +19,8 @@ _AGREEMENTS = (0.0, 0.5)
 
 def calibrate(
     spec: SpanSpec, backend: Backend, dev: Sequence[Document], *, lowest_cut: float
-) -> tuple[SpanSpec, Evaluation]:
-    """`spec` with all three chosen, and its dev scores. The network runs once.
+) -> tuple[SpanSpec, list[Document]]:
+    """`spec` with all three chosen, and dev as it then tags it. The network runs once.
 
     The classifier has not been trained on spans below `lowest_cut`, so the cut goes no lower.
     """
@@ -38,8 +38,8 @@ def calibrate(
         for agreement in (_AGREEMENTS if config.agreement is None else [config.agreement])
         for threshold in (_THRESHOLDS if config.threshold is None else [config.threshold])
     )
-    trials = ((one, evaluate(dev, [p.annotate(one) for p in proposals])) for one in choices)
-    return max(trials, key=lambda trial: trial[1].f1)
+    trials = ((one, [proposal.annotate(one) for proposal in proposals]) for one in choices)
+    return max(trials, key=lambda trial: micro_scores(dev, trial[1]).f1)
 
 
 def _gold_filter_scores(proposal: Proposal) -> list[float]:

@@ -15,7 +15,7 @@ from nestner.document import Document
 from nestner.errors import NestnerError
 from nestner.networks.spangraph.loss import SpanLoss
 from nestner.networks.spangraph.model import SpanGraph
-from nestner.scoring import Evaluation
+from nestner.scoring import evaluate, micro_scores
 from nestner.segment import Window, find_words
 from nestner.terminal import progress_bar
 from nestner.training.backend import TorchBackend, to_tensors
@@ -62,7 +62,7 @@ def run(
     def make_batch(indices: list[int]) -> Arrays:
         return collate([examples[index] for index in indices], codec)
 
-    def validate(dev: Sequence[Document]) -> tuple[SpanSpec, Evaluation]:
+    def tag(dev: Sequence[Document]) -> tuple[SpanSpec, list[Document]]:
         return calibrate(spec, TorchBackend(network), dev, lowest_cut=float(objective.lowest_score))
 
     with accelerated(config) as accelerator:
@@ -71,7 +71,7 @@ def run(
             objective=objective,
             pretrained=network.encoder.transformer,
             collate=make_batch,
-            validate=lambda: validate(dev_sample)[1],
+            validate=lambda: micro_scores(dev_sample, tag(dev_sample)[1]),
             schedule=schedule,
             config=config,
             accelerator=accelerator,
@@ -81,8 +81,9 @@ def run(
             loop.restore(saved_state)
         loop.run()
         _settle_prototypes(objective, examples, codec, schedule.batches(epoch=0))
-        final_spec, scores = validate(corpus.dev)
+        final_spec, tagged = tag(corpus.dev)
 
+    scores = evaluate(corpus.dev, tagged)
     folder.write(
         out,
         spec=final_spec,

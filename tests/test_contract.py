@@ -1,0 +1,107 @@
+"""What every preset and variant must do."""
+
+import numpy as np
+import pytest
+from support import SIZES, SMALL, marked, with_pos
+
+import nestner
+from nestner import folder
+from nestner.codecs.span import SpanCodec
+from nestner.config import PRESETS
+from nestner.training.backend import TorchBackend
+from nestner.training.build import continued_model
+from nestner.training.gold import align
+
+CORPUS = [
+    with_pos(marked(markup))
+    for markup in [
+        "The [ORG Bank of [LOC Peru]] hired [PER Ana Torres].",
+        "[PER Tom] left [LOC Oslo]. It rained.",
+        "We met the [PER mayor of [LOC Oslo]] there.",
+        "Nothing happened.",
+    ]
+]
+TEXTS = ["", "Tom", "Oslo hired Tom. " * 3, "Peru, Ana Torres 😀 " * 60, "x" * 300 + "\x00"]
+
+VARIANTS = {
+    **{name: (name, {"encoder": "wordpiece"}) for name in PRESETS if name != "span-light"},
+    "span-light": ("span-light", {}),
+    "byte-level": ("span", {"encoder": "byte-level", "context_words": 4}),
+    "frozen": ("span", {"encoder": "wordpiece", "freeze": "encoder"}),
+    "encoder alone": (
+        "span",
+        {"encoder": "byte-level", "use_words": False, "use_characters": False, "freeze": "nothing"},
+    ),
+    "no boundary": ("span-light", {"use_boundary": False}),
+    "no filter": ("span-light", {"use_filter": False}),
+    "no prototypes": ("span-light", {"prototypes": "none", "use_words": False}),
+    "nearest prototype": ("span-light", {"prototypes": "nearest", "use_characters": False}),
+    "one layer": ("span-light", {"n_layers": 1, "n_heads": 16, "n_lstm_layers": 2}),
+    "five layers": ("span-light", {"n_layers": 5, "n_heads": 1, "use_residual": True}),
+    "dynamic attention": ("span-light", {"attention": "dynamic"}),
+    "mentions alone": ("span-light", {"mentions": "alone", "batch_sentences": 1, "epochs": 40}),
+    "bfloat16": ("span-light", {"mixed_precision": "bf16", "device": "cpu"}),
+}
+
+
+@pytest.fixture(scope="module", params=VARIANTS)
+def trained(request, encoders, tmp_path_factory):
+    preset, settings = VARIANTS[request.param]
+    settings = SMALL | {"epochs": 80, "encoder_learning_rate": 0.01} | settings
+    if "encoder" in settings:
+        settings["encoder"] = encoders[settings["encoder"]]
+    out = tmp_path_factory.mktemp("contract") / "model"
+    nestner.train(CORPUS, out, dev=CORPUS, preset=preset, settings=settings)
+    return out
+
+
+def rebuilt(model):
+    """The stored network in PyTorch, with its codec."""
+    spec = folder.read_spec(model)
+    _, network = continued_model(model, [align(document) for document in CORPUS], spec.config)
+    return SpanCodec(spec), network
+
+
+def test_it_learns_a_small_corpus_by_heart(trained):
+    tagged = nestner.load(trained).pipe(document.text for document in CORPUS)
+    assert [one.entities for one in tagged] == [one.entities for one in CORPUS]
+
+
+def test_a_batch_equals_single_texts(trained):
+    recognizer = nestner.load(trained)
+    assert_same(recognizer.pipe(TEXTS), map(recognizer, TEXTS))
+
+
+def test_onnx_equals_pytorch_at_new_shapes(trained):
+    codec, network = rebuilt(trained)
+    in_pytorch = nestner.Recognizer(codec, TorchBackend(network))
+    assert_same(nestner.load(trained).pipe(TEXTS), in_pytorch.pipe(TEXTS))
+
+
+def assert_same(left, right):
+    left, right = list(left), list(right)
+    assert left == right
+    scores = [[e.score for document in side for e in document.entities] for side in (left, right)]
+    assert scores[0]
+    assert scores[0] == pytest.approx(scores[1], abs=2e-4)
+
+
+@pytest.mark.parametrize("mentions", ["sentence", "alone"])
+def test_saved_prototypes_are_exact_means(tmp_path, mentions):
+    settings = SIZES | {"epochs": 3, "mentions": mentions, "batch_sentences": 1}
+    nestner.train(CORPUS, tmp_path / "m", dev=CORPUS, preset="span-light", settings=settings)
+    codec, network = rebuilt(tmp_path / "m")
+    codec = SpanCodec(codec.spec.model_copy(update={"filter_cut": -1e30}))
+    documents = CORPUS
+    if mentions == "alone":
+        documents = [marked(f"[{e.label} {e.text}]") for one in CORPUS for e in one.entities]
+
+    vectors = {label: [] for label in codec.spec.labels}
+    for item in map(align, documents):
+        window = next(codec.windows(item.document, item.words))
+        outputs = TorchBackend(network)(codec.encode([window]))
+        for span in item.spans:
+            row = outputs["spans"].tolist().index([0, span.start, span.end - span.start - 1])
+            vectors[span.label].append(outputs["vectors"][row])
+    means = [np.mean(own, axis=0) for own in vectors.values()]
+    np.testing.assert_allclose(network.prototypes.vectors, means, atol=1e-5)
