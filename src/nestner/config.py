@@ -128,6 +128,7 @@ class SpanConfig(SpanNetworkConfig, TrainingConfig):
     classifier_weight: Weight = 1.0
     pos_weight: Weight = 0.3
 
+    augmentation: Share | None = None
     word_dropout: Share = 0.1
     input_dropout: Share = 0.3
     graph_dropout: Share = 0.1

@@ -65,6 +65,13 @@ class Window:
     def forms(self) -> list[str]:
         return self.words.forms[self.start : self.end]
 
+    def context(self, n_words: int) -> tuple[list[str], list[str]]:
+        """The document's words on each side."""
+        forms = self.words.forms
+        return forms[max(self.start - n_words, 0) : self.start], forms[
+            self.end : self.end + n_words
+        ]
+
 
 def find_words(document: Document) -> Words:
     """Split the text, also wherever one of the document's own words or sentences ends."""

@@ -21,6 +21,7 @@ class EncoderSpec(BaseModel, frozen=True):
     prefix: list[int]
     suffix: list[int]
     padding: int
+    mask: int
     max_length: int
 
 
@@ -72,12 +73,9 @@ class Subwords:
 
     def _context(self, window: Window, room: int) -> tuple[list[int], list[int]]:
         """The subwords on each side of a window, as far as `room` allows."""
-        forms, reach, half = window.words.forms, self._context_words, max(room, 0) // 2
+        half = max(room, 0) // 2
         before, after = (
             [subword for form in side for subword in self._pieces(form)]
-            for side in (
-                forms[max(window.start - reach, 0) : window.start],
-                forms[window.end : window.end + reach],
-            )
+            for side in window.context(self._context_words)
         )
         return before[max(len(before) - half, 0) :], after[:half]

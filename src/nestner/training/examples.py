@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,11 +15,22 @@ from nestner.training.gold import Aligned
 from nestner.training.survey import label_sets
 
 
+class Gold(NamedTuple):
+    """A span's first word in its window, how many more it has, and its class."""
+
+    first: int
+    extra: int
+    class_id: int
+
+    @property
+    def end(self) -> int:
+        return self.first + self.extra + 1
+
+
 @dataclass(frozen=True, slots=True)
 class Example:
     window: Window
-    #: For each gold span: its first word in the window, its further words, and its class.
-    gold: list[tuple[int, int, int]]
+    gold: list[Gold]
     pos_ids: list[int]
 
 
@@ -33,7 +45,7 @@ def make_examples(corpus: Sequence[Aligned], codec: SpanCodec) -> Iterator[Examp
                 bisect_left(extents, (at, 0)) for at in (window.owned.start, window.owned.stop)
             )
             gold = [
-                (start - window.start, end - start - 1, class_ids[labels[start, end]])
+                Gold(start - window.start, end - start - 1, class_ids[labels[start, end]])
                 for start, end in extents[first:last]
                 if end <= min(window.end, start + codec.spec.max_width)
             ]
@@ -58,12 +70,9 @@ def _encode(examples: Sequence[Example], codec: SpanCodec) -> Arrays:
 
 
 def _mentions_alone(example: Example) -> Iterator[Example]:
-    words = example.window.words
-    for first, extra, class_id in example.gold:
-        start = example.window.start + first
-        own = slice(start, start + extra + 1)
-        alone = Words(words.forms[own], words.starts[own], words.ends[own])
-        yield Example(Window(alone, 0, len(alone), range(1)), [(0, extra, class_id)], [])
+    for span in example.gold:
+        words = Words(example.window.forms[span.first : span.end], starts=[], ends=[])
+        yield Example(Window(words, 0, len(words), range(1)), [span._replace(first=0)], [])
 
 
 def _pos_ids(item: Aligned, pos_tags: Sequence[str]) -> list[int]:

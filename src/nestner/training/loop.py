@@ -1,6 +1,7 @@
 """The training loop. It knows no model family."""
 
 import logging
+import random
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -31,7 +32,7 @@ class Loop:
         *,
         objective: nn.Module,
         pretrained: nn.Module | None,
-        collate: Callable[[list[int]], Arrays],
+        collate: Callable[[list[int], random.Random], Arrays],
         validate: Callable[[], Scores],
         schedule: Schedule,
         config: TrainingConfig,
@@ -66,7 +67,7 @@ class Loop:
                 for batch in batches:
                     if time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:
                         saved = self._save()
-                    self._train_on(self._collate(batch))
+                    self._train_on(batch)
                     _show(bar, self._step, f"Epoch {epoch + 1}/{schedule.n_epochs}")
                 pace = (time.monotonic() - started) / (self._step - first_step)
                 self._end_epoch(
@@ -98,9 +99,11 @@ class Loop:
         )
         return time.monotonic()
 
-    def _train_on(self, batch: Arrays) -> None:
+    def _train_on(self, indices: list[int]) -> None:
         # A seed for each step makes a resumed run equal to one that never stopped.
-        torch.manual_seed(hash((self._config.seed, self._step)))
+        seed = hash((self._config.seed, self._step))
+        torch.manual_seed(seed)
+        batch = self._collate(indices, random.Random(seed))
         for group in self._optimizer.param_groups:
             group["lr"] = group["full_rate"] * self._schedule.rate(self._step)
         loss = self._prepared.train()(to_tensors(batch, self._objective))

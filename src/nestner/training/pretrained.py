@@ -46,6 +46,7 @@ def load_encoder(name: str) -> tuple[PreTrainedModel, EncoderSpec]:
         prefix=ids[: is_special.index(0)],
         suffix=ids[len(ids) - is_special[::-1].index(0) :],
         padding=tokenizer.pad_token_id or 0,
+        mask=tokenizer.mask_token_id or tokenizer.unk_token_id or 0,
         max_length=min(n_positions, tokenizer.model_max_length, _MAX_SUBWORDS),
     )
 

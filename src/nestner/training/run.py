@@ -18,6 +18,7 @@ from nestner.networks.spangraph.model import SpanGraph
 from nestner.scoring import evaluate, micro_scores
 from nestner.segment import Window, find_words
 from nestner.terminal import progress_bar
+from nestner.training.augment import Augmenter
 from nestner.training.backend import TorchBackend, to_tensors
 from nestner.training.build import continued_model, new_model
 from nestner.training.calibrate import calibrate
@@ -56,11 +57,9 @@ def run(
 
     objective = SpanLoss(network=network, spec=spec)
     schedule = Schedule([len(example.window) for example in examples], config)
+    augmenter = Augmenter(examples, codec)
     dev_sample = corpus.dev_sample()
     _announce(spec, schedule, n_sampled=len(dev_sample), n_dev=len(corpus.dev))
-
-    def make_batch(indices: list[int]) -> Arrays:
-        return collate([examples[index] for index in indices], codec)
 
     def tag(dev: Sequence[Document]) -> tuple[SpanSpec, list[Document]]:
         return calibrate(spec, TorchBackend(network), dev, lowest_cut=float(objective.lowest_score))
@@ -70,7 +69,7 @@ def run(
         loop = Loop(
             objective=objective,
             pretrained=network.encoder.transformer,
-            collate=make_batch,
+            collate=lambda batch, chance: augmenter.collate([examples[i] for i in batch], chance),
             validate=lambda: micro_scores(dev_sample, tag(dev_sample)[1]),
             schedule=schedule,
             config=config,

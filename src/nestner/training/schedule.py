@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from nestner.batching import batches_by_length
 from nestner.config import TrainingConfig
 
-# A corpus a hundredth the size is read ten times as often: 10,000 words take 17 epochs.
-_EPOCH_SCALE = 1700
+# A smaller corpus is read more often: 10,000 words take 22 epochs, and 100,000 take 5.
+_EPOCH_SCALE = 10_000
 _EPOCH_RANGE = (4, 40)
 # A small corpus gets small batches, so that an epoch still has about this many steps.
 _STEPS_AN_EPOCH = 50
@@ -22,7 +22,7 @@ class Schedule:
         self._lengths = lengths
         self._config = config
         n_words = sum(lengths)
-        usual_epochs = _clamp(_EPOCH_SCALE / math.sqrt(n_words), *_EPOCH_RANGE)
+        usual_epochs = _clamp(_EPOCH_SCALE / n_words ** (2 / 3), *_EPOCH_RANGE)
         epochs = config.epochs or max(round(config.effort * usual_epochs), 1)
         self.batch_words = config.batch_words or int(
             _clamp(n_words / _STEPS_AN_EPOCH, *_BATCH_WORDS_RANGE)
