@@ -19,7 +19,12 @@ SIZES = {
     "classifier_size": 32,
 }
 #: Settings that learn a few sentences by heart in seconds.
-SMALL = SIZES | {"learning_rate": 0.01, "min_word_count": 1, "input_dropout": 0.1}
+SMALL = SIZES | {
+    "learning_rate": 0.01,
+    "min_word_count": 1,
+    "input_dropout": 0.1,
+    "augmentation": 0,
+}
 
 
 def marked(markup, id=None):

@@ -99,6 +99,7 @@ def test_convert(cli, tmp_path, news):
         (["train", NEWS, "--out", "m", "--config", "a.toml"], "a.toml: Unknown setting 'epoch'"),
         (["train", NEWS, "--out", "."], "current folder"),
         (["tag", "Ana", "--model", "absent"], "absent: Not a model"),
+        (["tag", "--input", ".", "--output", "a.toml"], "part of the input"),
         (["tag", "Ana"], "No model"),
         (["evaluate", NEWS], "--model DIR or --predicted"),
         (["convert", NEWS, "out.xyz"], "--to"),

@@ -24,11 +24,10 @@ def blocks(language):
 
 
 def test_every_setting_is_listed_with_its_default():
-    rows = re.findall(
-        r"^\| `(\w+)` \| ?`?(.*?)`? \|", (ROOT / "docs/settings.md").read_text(), re.M
-    )
+    page = (ROOT / "docs/settings.md").read_text()
+    rows = re.findall(r"^\| `(\w+)` \| (?:`(.*?)`)?", page, re.M)
     assert sorted(name for name, _ in rows) == sorted(SpanConfig.model_fields)
-    assert SpanConfig.model_validate(dict(rows)) == SpanConfig()
+    assert SpanConfig.model_validate(dict(rows)).model_dump() == SpanConfig().model_dump()
 
 
 @pytest.mark.parametrize("code", blocks("python"))

@@ -48,6 +48,39 @@ def test_conll_keeps_its_other_columns(tmp_path):
     assert list(nestner.read(tmp_path / "b.conll")) == [document]
 
 
+@pytest.mark.parametrize("text", ["Ana studies B-cells.", "Take I-95\nor the U-Bahn\n", "Type O"])
+def test_prose_that_ends_like_a_tag_is_text(tmp_path, text):
+    assert [document.text for document in nestner.read(saved(tmp_path, "a.txt", text))] == [text]
+
+
+def test_sparse_layers_and_rare_chunk_types_keep_their_roles(tmp_path):
+    rows = "a B-NP _ O\nb B-VP _ O\nc B-NAC B-ORG O\n"
+    [document] = nestner.read(saved(tmp_path, "a.conll", rows))
+    assert (found(document), list(document.tags)) == ([("c", "ORG")], ["chunk"])
+
+
+def test_token_json_writes_a_documents_meta_once(tmp_path):
+    document = Document("a b", sentences=[(0, 1), (2, 3)], meta={"lines": [7, 8]})
+    nestner.write(document, tmp_path / "a.jsonl", "tokens")
+    assert (tmp_path / "a.jsonl").read_text().count("lines") == 1
+    assert next(nestner.read(tmp_path / "a.jsonl")).meta == document.meta
+
+
+def test_brat_fragments_may_come_in_any_order(tmp_path):
+    [document] = nestner.read(saved(tmp_path, "a.ann", "T1\tORG 8 12;0 4\tPeru Bank"))
+    assert found(document) == [("Bank Peru", "ORG")]
+
+
+def test_brat_spares_another_text_and_tells_of_other_documents(tmp_path, caplog):
+    path = saved(tmp_path, "a.txt", "mine")
+    with pytest.raises(NestnerError, match="Another text"):
+        nestner.write(Document("new", id="a"), tmp_path, "brat")
+    assert path.read_text() == "mine"
+    for id in "bc":
+        nestner.write(Document("new", id=id), tmp_path, "brat")
+    assert "already held 1 other" in caplog.text
+
+
 def test_a_hash_sign_can_be_a_word(tmp_path):
     [document] = nestner.read(saved(tmp_path, "a.conll", "# O\n#peru B-LOC\n"))
     assert (document.text, found(document)) == ("# #peru", [("#peru", "LOC")])
@@ -62,10 +95,12 @@ def test_token_lines_with_one_id_are_one_document(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("offsets", ["6 10", "4 8"], ids=["two characters", "one character"])
-def test_brat_offsets_may_count_a_crlf_either_way(tmp_path, offsets):
+@pytest.mark.parametrize(
+    "offsets", ["6 10", "4 8", "7 11"], ids=["plain", "CRLF as one", "with the mark"]
+)
+def test_brat_offsets_may_be_counted_in_three_ways(tmp_path, offsets):
     saved(tmp_path, "a.ann", f"T1\tLOC {offsets}\tPeru")
-    [document] = nestner.read(saved(tmp_path, "a.txt", "a\r\nb\r\nPeru"))
+    [document] = nestner.read(saved(tmp_path, "a.txt", "\ufeffa\r\nb\r\nPeru"))
     assert document.entities == [Entity(6, 10, "LOC", "Peru")]
 
 
@@ -96,6 +131,8 @@ def test_brat_offsets_may_count_a_crlf_either_way(tmp_path, offsets):
         ),
         ("a.jsonl", '{"text": "a"}\n{"text": "é"}'.encode("cp1252"), ":2: .*UTF-8"),
         ("a.txt", "Ana".encode("utf-16"), ":1: .*UTF-8"),
+        ("a.jsonl", '{"text": "a", "tokens": ["a"], "entities": []}', ":1: .*could count either"),
+        ("a.conll", "#Peru LOC\nb O\n", ":1: 'LOC' in column 2"),
         ("a.conll", "a O\nb\nc O\n", ":2: Expected 2 columns"),
         ("a.conll", "a O O\nb PER O\nc O O\n", ":2: 'PER' in column 2"),
         ("a.ann", "T1\tORG 0 4\tBank\nT2\tLOC 7 11\tPeru", ":2: .*'Peru'.*' Per'"),
@@ -194,7 +231,7 @@ def test_a_folder_is_read_in_order_and_says_what_it_skips(tmp_path, caplog):
         saved(tmp_path, name, "one\r\ntwo")
     assert [(one.id, one.text) for one in nestner.read(tmp_path)] == [
         ("a", "one\r\ntwo"),
-        ("c", "x"),
+        ("sub/c", "x"),
     ]
     assert "b.pdf" in caplog.text
     assert "a.txt has no .ann" in caplog.text

@@ -47,6 +47,10 @@ def test_entities_keep_to_the_words_that_a_document_gives(recognizer):
     split = [(0, 5), (6, 11), (12, 17), (17, 21), (22, 28)]
     assert found(recognizer(Document(text, words=whole))) == []
     assert found(recognizer(Document(text, words=split))) == [("CD28", "GENE")]
+    stuck = Document("We grew E. coli overnight.", words=[(0, 2), (3, 7), (8, 15), (16, 26)])
+    assert found(recognizer(stuck)) == [("E. coli", "BUG")]
+    stuck = Document("The Bank of Peru hired Ana.", words=[(0, 22), (23, 27)])
+    assert found(recognizer(stuck)) == [("Ana", "PER")]
 
 
 def test_a_document_keeps_its_id_and_meta_but_not_its_entities(recognizer):

@@ -1,4 +1,5 @@
 import logging
+import random
 import re
 import shutil
 import signal
@@ -10,12 +11,16 @@ import numpy as np
 import pytest
 import safetensors.numpy
 from gensim.models import KeyedVectors
-from support import LONG_NAME, NEWS, SIZES, SMALL, found, marked
+from support import HARD_CASES, LONG_NAME, NEWS, SIZES, SMALL, found, marked
 
 import nestner
 from nestner import Document, Entity, NestnerError, folder
+from nestner.codecs.span import SpanCodec
 from nestner.codecs.vocabulary import Vocabulary
 from nestner.training import loop
+from nestner.training.augment import Augmenter
+from nestner.training.examples import make_examples
+from nestner.training.gold import align
 
 TWO = [marked("[PER Ana] left [LOC Peru]."), marked("It rained.")]
 
@@ -50,11 +55,12 @@ def test_it_reports_what_it_read_and_cannot_reach(train, tmp_path, caplog):
         marked("[LOC Peru]vian [PER Ana ]left"),
         Document("T and B cells", [Entity(0, 13, "ORG", fragments=((0, 1), (8, 13)))]),
         Document("a b", [Entity(0, 3, "ORG")], sentences=[(0, 1), (2, 3)]),
+        Document("anti-Peru", [Entity(5, 9, "LOC")], words=[(0, 9)]),
     ]
     nestner.write(documents, tmp_path / "a.jsonl")
     train(tmp_path / "a.jsonl", dev=[marked("[NEW x]")], max_width=10, overlap="flat")
-    assert "Train: 5 documents, 39 words, 7 entities, 2 of them nested" in caplog.text
-    assert "ORG 4, LOC 2, PER 1" in caplog.text
+    assert "Train: 6 documents, 42 words, 8 entities, 2 of them nested" in caplog.text
+    assert "ORG 4, LOC 3, PER 1" in caplog.text
     assert "cannot teach: NEW" in caplog.text
     for reason, place in [
         ("overlap=flat", "a.jsonl:1: LOC 'Peru'"),
@@ -62,6 +68,7 @@ def test_it_reports_what_it_read_and_cannot_reach(train, tmp_path, caplog):
         ("inside a word", "a.jsonl:3: LOC 'Peru' at 0-4"),
         ("space at its edge", "a.jsonl:3: PER 'Ana '"),
         ("discontinuous", "a.jsonl:4: ORG 'T cells'"),
+        ("own words", "a.jsonl:6: LOC 'Peru'"),
         ("end of a sentence", "a.jsonl:5: ORG 'a b'"),
     ]:
         assert re.search(f"1 out of reach: .*{reason}.*\n.*{place}", caplog.text)
@@ -208,6 +215,25 @@ def test_a_bad_setting_stops_the_run_before_it_writes(train, tmp_path, settings,
     with pytest.raises(NestnerError, match=message):
         train(TWO, dev=TWO, **settings)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_paper_preset_can_do_without_its_transformer(train):
+    model = train(TWO, dev=TWO, preset="paper-genia", use_encoder=False)
+    assert folder.read_spec(model).encoder is None
+
+
+def test_swapped_mentions_bring_their_inner_entities(model):
+    codec = SpanCodec(folder.read_spec(model))
+    examples = list(make_examples([align(document) for document in HARD_CASES], codec))
+    augmenter, chance = Augmenter(examples, codec), random.Random(0)
+
+    def mentions(example):
+        return {(*example.window.forms[s.first : s.end], s.class_id) for s in example.gold}
+
+    swapped = [augmenter._swapped(example, chance) for example in examples * 20]
+    assert set().union(*map(mentions, swapped)) == set().union(*map(mentions, examples))
+    assert len({tuple(example.window.forms) for example in swapped}) > len(examples)
+    assert all(("Bank" in one.window.forms) == ("Peru" in one.window.forms) for one in swapped)
 
 
 def test_data_without_entities_is_refused(train):

@@ -42,10 +42,17 @@ def test_words(text, forms):
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not(line_end):
-    text = "😀 Title\n\nBank of\nPeru fell. Roe v. Wade, 42 U.S.C. § 1983 and E. coli did not."
+    text = (
+        "😀 Title\n \nBank of\nPeru fell. Roe v. Wade, 42 U.S.C. § 1983 and anti-E. coli did not."
+    )
     text = text.replace("\n", line_end)
     words = find_words(Document(text))
     assert [words.forms[index] for index in guess_breaks(text, words, "en")] == ["Bank", "Roe"]
+
+
+def test_a_long_text_is_split_in_parts_at_the_same_places():
+    text = "李明在上海工作。" * 5000
+    assert guess_breaks(text, find_words(Document(text)), "en") == list(range(8, len(text), 8))
 
 
 @seeded

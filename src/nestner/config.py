@@ -19,8 +19,6 @@ Layers = Annotated[int, Field(ge=1, le=32)]
 Weight = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 
-_SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-
 
 class Config(BaseModel):
     """Settings by name. `None` leaves the value to the data."""
@@ -69,7 +67,7 @@ class SpanNetworkConfig(Config):
     spelling_size: Size = 128
 
     use_encoder: bool = True
-    encoder: str = _SMALL_ENCODER
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
     use_pos: bool = False
     pos_size: Size = 50
@@ -99,15 +97,13 @@ class SpanNetworkConfig(Config):
             )
         if self.vectors and not self.use_words:
             raise ValueError("'vectors' is set but 'use_words' is off. Turn it on.")
-        if not self.use_encoder and self.encoder != _SMALL_ENCODER:
-            raise ValueError("'encoder' is set but 'use_encoder' is off. Turn it on.")
         return self
 
 
 class SpanConfig(SpanNetworkConfig, TrainingConfig):
     """All the settings of the span family."""
 
-    language: str = "en"
+    language: Annotated[str, Field(pattern="^[a-z]{2,3}$")] = "en"
     max_width: Annotated[int, Field(ge=1, le=128)] | None = None
     overlap: Overlap | None = None
     threshold: Annotated[float, Field(ge=0.1, lt=1)] | None = None
@@ -151,6 +147,7 @@ _PAPER: dict[str, object] = {
     "max_width": 15,
     "threshold": 0.5,
     "agreement": 0.0,
+    "augmentation": 0.0,
     "epochs": 40,
     "batch_words": 2048,
     "learning_rate": 3e-5,
@@ -184,12 +181,17 @@ def configure(
     base: Mapping[str, object], file: Path | None, settings: Mapping[str, object]
 ) -> SpanConfig:
     """`base`, overridden by a TOML file and then by `settings`."""
+    chosen: dict[str, object] = {}
     if file is not None:
         text = read_text(file)
         with located(file):
             try:
-                base = {**base, **tomllib.loads(text)}
+                chosen = tomllib.loads(text)
             except tomllib.TOMLDecodeError as error:
                 raise NestnerError(f"{error}. Write a setting as: name = value") from None
-            validated(SpanConfig, base, noun="setting")
-    return validated(SpanConfig, {**base, **settings}, noun="setting")
+            validated(SpanConfig, {**base, **chosen}, noun="setting")
+    chosen |= settings
+    config = validated(SpanConfig, {**base, **chosen}, noun="setting")
+    if "encoder" in chosen and not config.use_encoder:
+        raise NestnerError("'encoder' is set but 'use_encoder' is off. Turn it on.")
+    return config

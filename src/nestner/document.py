@@ -65,6 +65,8 @@ class Document:
                     f"There are {len(column)} {name!r} tags for {len(self.words)} words. "
                     "Give one for each word."
                 )
+        if not all(isinstance(entity, Entity) for entity in self.entities):
+            raise NestnerError("Give each entity as nestner.Entity(start, end, label).")
         entities = dict.fromkeys(anchored(entity, self.text) for entity in self.entities)
         ordered = sorted(entities, key=lambda entity: (entity.start, -entity.end, entity.label))
         object.__setattr__(self, "entities", ordered)

@@ -41,7 +41,7 @@ class Recognizer:
 
     def pipe(self, texts: Iterable[str | Document]) -> Iterator[Document]:
         """Tag many texts: lazily, in order, one document out for each in."""
-        if isinstance(texts, str):
+        if isinstance(texts, str | Document):
             raise NestnerError("pipe() takes many texts. For one, call the recognizer itself.")
         return (
             proposal.annotate(self._codec.spec)
@@ -77,7 +77,7 @@ class Proposal:
             if starts[span.start] not in interiors and ends[span.end - 1] not in interiors
         ]
         entities = [
-            Entity(starts[span.start], ends[span.end - 1], span.label, score=round(span.score, 4))
+            Entity(starts[span.start], ends[span.end - 1], span.label, score=span.score)
             for span in decode(candidates, spec.overlap)
         ]
         return replace(self.document, entities=entities)

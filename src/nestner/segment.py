@@ -19,6 +19,8 @@ LONGEST_WORD = 40
 #: A longer sentence is read in overlapping windows.
 WINDOW_WORDS = 128
 _WINDOW_MARGIN = 16
+# The splitter's time can grow with the square of its input, so it gets this much at once.
+_SPLITTER_REACH = 10_000
 
 # In these scripts spaces do not set names apart, so each character is a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Line_Break=Complex_Context}"
@@ -29,6 +31,9 @@ _WORD = regex.compile(
     rf"|[^{_BLANK}][\p{{M}}\p{{Emoji_Modifier}}]{{0,{LONGEST_WORD - 1}}}",
     regex.VERSION1,
 )
+_BLANK_LINE = regex.compile(r"\n[^\S\n]*\n")
+# The splitter knows "E. coli", but not "anti-E. coli".
+_GENUS = regex.compile(r"\p{Lu} \. \p{Ll}+")
 _CORE = regex.compile(r"\w.*\w")
 
 
@@ -94,9 +99,17 @@ def word_interiors(document: Document) -> set[int]:
 
 def guess_breaks(text: str, words: Words, language: str) -> list[int]:
     """The words, after the first, that seem to begin a sentence."""
-    found = sentencex.get_sentence_boundaries(language, text)
-    offsets = (sentence["start_index"] for sentence in found)
-    return sorted({words.index(offset) for offset in offsets} - {0, len(words)})
+    offsets = [match.end() for match in _BLANK_LINE.finditer(text)]
+    start = 0
+    while start < len(text):
+        found = sentencex.get_sentence_boundaries(language, text[start : start + _SPLITTER_REACH])
+        offsets += [start + sentence["start_index"] for sentence in found[1:]]
+        if start + _SPLITTER_REACH >= len(text):
+            break
+        # Go on from the last sentence, unless that would be too small a step.
+        start += max(found[-1]["start_index"] if found else 0, _SPLITTER_REACH // 2)
+    breaks = sorted({words.index(offset) for offset in offsets} - {0, len(words)})
+    return [at for at in breaks if not _GENUS.fullmatch(f"{ending(words, at)} {words.forms[at]}")]
 
 
 def ending(words: Words, index: int) -> str:

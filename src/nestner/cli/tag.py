@@ -29,6 +29,8 @@ def tag(
         raise NestnerError("Give either a text or --input, not both.")
     if text is None and input is None and sys.stdin.isatty():
         raise NestnerError("There is nothing to tag. Give a text, --input PATH or a pipe.")
+    if input and output.is_file() and output.resolve().is_relative_to(input.resolve()):
+        raise NestnerError(f"{output}: This file is part of the input. Name another output.")
     texts: Iterable[str | Document] = (
         nestner.read(input or STANDARD_STREAM, from_format) if text in {None, "-"} else [str(text)]
     )

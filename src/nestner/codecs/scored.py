@@ -50,4 +50,5 @@ class ScoredSpans:
         for (start, end), row in zip(likely.extents.tolist(), likely.probabilities, strict=True):
             best = 1 + int(row[1:].argmax())
             for label in classes[best]:
-                yield Candidate(start, end, label, float(row[best]))
+                # Rounded, so that the last bits, which vary with the batch, do not settle a tie.
+                yield Candidate(start, end, label, round(float(row[best]), 4))

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -53,7 +54,9 @@ def read(path: StrPath, format: str | None = None) -> Iterator[Document]:
     return _read_file(path, format)
 
 
-def write(documents: Iterable[Document], path: StrPath, format: str | None = None) -> None:
+def write(
+    documents: Document | Iterable[Document], path: StrPath, format: str | None = None
+) -> None:
     """Write to a file, a folder (brat) or standard output ("-"), and log what does not fit."""
     path = Path(path)
     format = format or ("jsonl" if path == STANDARD_STREAM else format_for(path))
@@ -65,7 +68,7 @@ def write(documents: Iterable[Document], path: StrPath, format: str | None = Non
     if format not in WRITERS:
         raise NestnerError(f"Cannot write the format {format!r}. {suggestion(format, WRITERS)}")
     losses: Counter[str] = Counter()
-    WRITERS[format](documents, path, losses)
+    WRITERS[format]([documents] if isinstance(documents, Document) else documents, path, losses)
     for loss, count in (+losses).items():
         logger.warning("%s: The %s format cannot hold %s: %d.", path, format, loss, count)
 
@@ -96,6 +99,11 @@ def _detect(path: Path, head: list[Line]) -> str:
     lines = [line for _, line in head if line.strip()]
     format = format_for(path)
     if format in {None, "jsonl"} and lines and (fields := records.field_names(lines[0])):
+        if {"text", "tokens", "entities"} <= set(fields):
+            raise NestnerError(
+                f"{head[0][0]}: With both 'text' and 'tokens', offsets could count either. "
+                "Name the format (--from): jsonl for characters, or tokens."
+            )
         return "tokens" if "tokens" in fields and "text" not in fields else "jsonl"
     return format or ("conll" if conll.looks_like(lines) else "text")
 
@@ -106,13 +114,11 @@ def _read_folder(folder: Path, format: str | None) -> Iterator[Document]:
         for path in sorted(folder.rglob("*"))
         if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
     ]
-    # A brat pair is read through its .ann file, and .conf files are brat's own settings.
-    files = [
-        path
-        for path in visible
-        if path.suffix != ".conf"
-        and not (path.suffix == ".ann" if format == "text" else brat.is_annotated(path))
-    ]
+    files = [path for path in visible if path.suffix != ".conf"]  # Those are brat's own settings.
+    if format == "text":
+        files = [path for path in files if path.suffix != ".ann"]
+    else:
+        files = [path for path in files if not brat.is_annotated(path)]  # Read with its .ann file.
     chosen = [path for path in files if path.suffix.lower() in {*_SUFFIXES, ".txt"}]
     if not chosen:
         raise NestnerError(
@@ -124,4 +130,8 @@ def _read_folder(folder: Path, format: str | None) -> Iterator[Document]:
         for path in (path for path in chosen if path.suffix == ".txt"):
             logger.warning("%s has no .ann file, so it is read as having no entities.", path)
     for path in chosen:
-        yield from _read_file(path, format)
+        for document in _read_file(path, format):
+            # A name alone would not tell 2019/a.txt from 2020/a.txt.
+            is_named = path.suffix in {".txt", ".ann"} and document.id == path.stem
+            name = path.relative_to(folder).with_suffix("").as_posix()
+            yield replace(document, id=name) if is_named else document

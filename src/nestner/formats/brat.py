@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,6 +38,8 @@ def read(path: Path, lines: Iterable[Line]) -> Iterator[Document]:
         if match := _ENTITY.fullmatch(line.strip()):
             label, offsets, covered = match.groups("")
             spans = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
+            if spans != sorted(spans) and covered == " ".join(text[s:e] for s, e in spans):
+                covered = ""  # It is right, but would not be once the fragments are sorted.
             entities.append(_at(spans, Entity(0, 0, label, covered, place=place)))
         elif _OTHER.match(line):
             n_others += 1
@@ -47,7 +50,8 @@ def read(path: Path, lines: Iterable[Line]) -> Iterator[Document]:
             )
     if n_others:
         logger.warning("%s: Only entities are kept, not its %d other annotations.", path, n_others)
-    entities = [_rejoined(entity, text) for entity in _fitted(entities, text)]
+    has_mark = text_path.stat().st_size > len(text.encode())
+    entities = [_rejoined(one, text) for one in _fitted(entities, text, has_mark=has_mark)]
     yield Document(text, entities, path.stem, place=str(annotation_path))
 
 
@@ -65,6 +69,16 @@ def write(documents: Iterable[Document], path: Path, losses: Counter[str]) -> No
             f"{path}: An .ann file holds one document, not {len(documents)}. "
             "Name a folder, and brat as the format (--to)."
         )
+    for document, annotation_path in zip(documents, paths, strict=True):
+        text_path = annotation_path.with_suffix(".txt")
+        if (
+            text_path.is_file()
+            and not is_annotated(text_path)
+            and read_text(text_path) != document.text
+        ):
+            raise NestnerError(f"{text_path}: Another text is already here. Write somewhere else.")
+    if n_others := len(set(path.glob("*.ann")) - set(paths)):
+        logger.warning("%s already held %d other documents, which are still there.", path, n_others)
     for document, annotation_path in zip(documents, paths, strict=True):
         losses["the meta of documents"] += bool(document.meta)
         losses["the words, sentences and tags of documents"] += bool(
@@ -90,21 +104,24 @@ def _at(spans: list[Span], entity: Entity) -> Entity:
     return replace(entity, start=spans[0][0], end=spans[-1][1], fragments=tuple(spans))
 
 
-def _fitted(entities: list[Entity], text: str) -> list[Entity]:
-    """Some tools count a CRLF as one character. The entities' own texts tell which was done."""
+def _fitted(entities: list[Entity], text: str, *, has_mark: bool) -> list[Entity]:
+    """Tools differ in how they count. The entities' own texts tell which way it was."""
     breaks = [match.start() - n for n, match in enumerate(re.finditer("\r\n", text))]
 
-    def widen(offset: int) -> int:
+    def crlf_as_one(offset: int) -> int:
         return offset + bisect_left(breaks, offset)
+
+    def with_byte_order_mark(offset: int) -> int:
+        return offset - has_mark
 
     try:
         return _anchored(entities, text)
-    except NestnerError as error:
-        widened = [_at([(widen(s), widen(e)) for s, e in one.spans], one) for one in entities]
-        try:
-            return _anchored(widened, text)
-        except NestnerError:
-            raise error from None
+    except NestnerError:
+        for move in (crlf_as_one, with_byte_order_mark):
+            moved = [_at([(move(s), move(e)) for s, e in one.spans], one) for one in entities]
+            with suppress(NestnerError):
+                return _anchored(moved, text)
+        raise
 
 
 def _anchored(entities: list[Entity], text: str) -> list[Entity]:

@@ -14,6 +14,7 @@ from nestner.formats.iob import OUTSIDE, is_tag, read_tags, write_layers
 from nestner.formats.tokenised import NO_TAG, Sentence, to_document, to_sentences
 
 _DOCUMENT_START = "-DOCSTART-"
+_COMMENT = re.compile(r"#+\s|#\S*=")
 _CHUNK_TYPES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 
 
@@ -30,8 +31,11 @@ class _Columns:
 
 
 def looks_like(lines: Sequence[str]) -> bool:
-    rows = [_cells(line) for line in lines if not line.startswith("#")]
-    return 2 * sum(len(cells) > 1 and is_tag(cells[-1]) for cells in rows) > len(rows)
+    """Prose may end in "B-cells" too, so it takes a table of tags, with an O among them."""
+    rows = [_cells(line) for line in lines if not _COMMENT.match(line)]
+    tagged = [cells for cells in rows if len(cells) > 1 and is_tag(cells[-1])]
+    n_alike = max(Counter(map(len, tagged)).values(), default=0)
+    return n_alike > max(len(rows) / 2, 1) and any(OUTSIDE in cells[1:] for cells in tagged)
 
 
 def read(path: Path, lines: Iterable[Line]) -> Iterator[Document]:
@@ -91,7 +95,7 @@ def _group(lines: Iterable[Line]) -> list[tuple[str, list[list[_Row]]]]:
             documents.append((place, []))
         elif rows:
             rows.append(_Row(place, cells))
-        elif not line.startswith("#") or is_tag(cells[-1]):  # Otherwise it is a comment.
+        elif not _COMMENT.match(line) or is_tag(cells[-1]):
             rows = [_Row(place, cells)]
             if not is_marked:
                 documents.append((place, []))
@@ -114,10 +118,11 @@ def _find_columns(sentences: list[list[_Row]]) -> _Columns:
     is_numbered = n_columns > 2 and all(row.cells[0].isdecimal() for row in rows)
     columns = _Columns(int(is_numbered), {}, [])
     for index in range(columns.word + 1, n_columns - 1):
-        values = [row.cells[index] for row in rows]
+        values = [row.cells[index] for row in rows if row.cells[index] != NO_TAG]
+        types = [value[2:] for value in values if is_tag(value) and value != OUTSIDE]
         if 2 * sum(map(is_tag, values)) <= len(values):
             columns.tags["pos" if not columns.tags else f"column{index + 1}"] = index
-        elif {"NP"} <= {value[2:] for value in values} <= {"", *_CHUNK_TYPES}:
+        elif 2 * sum(name in _CHUNK_TYPES for name in types) > len(types):
             columns.tags["chunk"] = index
         else:
             columns.layers.append(index)
@@ -128,15 +133,16 @@ def _find_columns(sentences: list[list[_Row]]) -> _Columns:
 def _to_sentence(rows: list[_Row], columns: _Columns) -> Sentence:
     entities = []
     for layer in columns.layers:
-        for place, cells in rows:
-            if not is_tag(cells[layer]):
+        column = [OUTSIDE if cells[layer] == NO_TAG else cells[layer] for _, cells in rows]
+        for (place, _), tag in zip(rows, column, strict=True):
+            if not is_tag(tag):
                 raise NestnerError(
-                    f"{place}: {cells[layer]!r} in column {layer + 1} is not an entity tag. "
+                    f"{place}: {tag!r} in column {layer + 1} is not an entity tag. "
                     "Write O, or B-, I-, E-, S-, L- or U- before a label."
                 )
         entities += [
             Entity(start, end, label, place=rows[start].place)
-            for start, end, label in read_tags([row.cells[layer] for row in rows])
+            for start, end, label in read_tags(column)
         ]
     tags = {name: [row.cells[index] for row in rows] for name, index in columns.tags.items()}
     return Sentence([row.cells[columns.word] for row in rows], entities, tags)

@@ -66,12 +66,12 @@ def _to_sentence(record: _SentenceRecord, place: str) -> Sentence:
 
 
 def _merged_meta(records: list[tuple[str, _SentenceRecord]]) -> dict[str, object]:
-    """A field's value if the sentences agree on it, and otherwise the list of their values."""
+    """A field's value if no later sentence differs, and otherwise the list of their values."""
     metas = [record.all_meta for _, record in records]
     names = dict.fromkeys(name for meta in metas for name in meta)
     columns = {name: [meta.get(name) for meta in metas] for name in names}
     return {
-        name: values[0] if all(value == values[0] for value in values) else values
+        name: values[0] if all(value in (values[0], None) for value in values) else values
         for name, values in columns.items()
     }
 
@@ -86,7 +86,9 @@ def _to_records(documents: Iterable[Document], losses: Counter[str]) -> Iterator
             losses["the same id twice in a row, so the second is numbered"] += 1
         previous_id = id
         losses["tag columns other than 'pos'"] += len(document.tags.keys() - {"pos"})
-        for sentence in to_sentences(document, losses) or [Sentence([], [], {})]:
+        sentences = to_sentences(document, losses) or [Sentence([], [], {})]
+        for sentence in sentences:
+            meta = document.meta if sentence is sentences[0] else {}
             entities = [
                 {"start": entity.start, "end": entity.end, "type": entity.label}
                 | present(score=entity.score, meta=entity.meta)
@@ -94,6 +96,6 @@ def _to_records(documents: Iterable[Document], losses: Counter[str]) -> Iterator
             ]
             yield (
                 {"doc_id": id, "tokens": sentence.tokens}
-                | present(pos=sentence.tags.get("pos"), meta=document.meta)
+                | present(pos=sentence.tags.get("pos"), meta=meta)
                 | {"entities": entities}
             )

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import get_args
 
@@ -68,14 +68,8 @@ def evaluate(
         )
     by_type = dict(sorted(_grouped(outcomes, lambda mention: mention.entity.label).items()))
     verdicts = Counter(outcome.verdict for outcome in outcomes)
-    micro = _scores(*_counts(outcomes))
     return Evaluation(
-        micro.precision,
-        micro.recall,
-        micro.f1,
-        micro.gold,
-        micro.predicted,
-        micro.correct,
+        **asdict(_scores(*_counts(outcomes))),
         match=match,
         documents=len(pairs),
         f1_interval=_interval(by_document),

@@ -1,5 +1,6 @@
 """Pairs predicted documents and entities with gold ones."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -79,20 +80,23 @@ def _overlaps(
     truths: dict[int, Mention], guesses: dict[int, Mention]
 ) -> Iterator[tuple[float, int, int]]:
     """For each gold and predicted pair that share a character, how far apart they are."""
-    upcoming = 0
-    open_guesses: list[int] = []
-    for i, (truth, _) in truths.items():
-        while upcoming in guesses and guesses[upcoming].entity.start < truth.end:
-            open_guesses.append(upcoming)
-            upcoming += 1
-        open_guesses = [j for j in open_guesses if guesses[j].entity.end > truth.start]
-        for j in open_guesses:
-            guess = guesses[j].entity
-            shared = sum(
-                max(min(end, other_end) - max(start, other_start), 0)
-                for start, end in truth.spans
-                for other_start, other_end in guess.spans
-            )
-            if shared:
-                total = sum(end - start for start, end in (*truth.spans, *guess.spans))
-                yield 1 - shared / (total - shared), i, j
+    starting_in_guess = ((i, j) for j, i in _starting_inside(guesses, truths))
+    for i, j in {*_starting_inside(truths, guesses), *starting_in_guess}:
+        truth, guess = truths[i].entity, guesses[j].entity
+        shared = sum(
+            max(min(end, other_end) - max(start, other_start), 0)
+            for start, end in truth.spans
+            for other_start, other_end in guess.spans
+        )
+        if shared:
+            total = sum(end - start for start, end in (*truth.spans, *guess.spans))
+            yield 1 - shared / (total - shared), i, j
+
+
+def _starting_inside(
+    outer: dict[int, Mention], inner: dict[int, Mention]
+) -> Iterator[tuple[int, int]]:
+    starts = [mention.entity.start for mention in inner.values()]
+    for i, (entity, _) in outer.items():
+        for j in range(bisect_left(starts, entity.start), bisect_left(starts, entity.end)):
+            yield i, j

@@ -30,7 +30,7 @@ def calibrate(
 
     scores = sorted(score for proposal in proposals for score in _gold_filter_scores(proposal))
     if n_lost := int((1 - config.filter_recall) * len(scores)):
-        cut = min(scores[n_lost - 1], _HIGHEST_CUT)
+        cut = min(scores[n_lost], _HIGHEST_CUT)
     proposals = [replace(one, spans=one.spans[one.spans.filter_scores >= cut]) for one in proposals]
 
     choices = (

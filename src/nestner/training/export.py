@@ -14,7 +14,8 @@ from nestner.runtime import OnnxBackend
 from nestner.training.backend import TorchBackend, to_tensors
 
 _OPSET = 18
-_TOLERANCE = 2e-3
+_TOLERANCES = (2e-3, 2e-3)  # Relative and absolute.
+_REMEDY = "If you chose the encoder, choose another."
 # An ONNX file holds 2 GiB, the graph included.
 _MAX_BYTES = 2_100_000_000
 
@@ -42,9 +43,27 @@ def export(
             f"{_MAX_BYTES / 1e9:.1f}. Choose a smaller encoder, or a lower n_vectors."
         )
     expected = list(map(TorchBackend(network), batches))
-    inputs, outputs = to_tensors(batches[0], network), list(expected[0])
+    try:
+        graph = _trace(network, to_tensors(batches[0], network), list(expected[0]), axes)
+        found = list(map(OnnxBackend(graph), batches))
+    except Exception as error:  # ONNX Runtime's errors share no narrower class.
+        cause = str(error).partition("\n")[0]
+        raise NestnerError(f"The ONNX export failed: {cause} {_REMEDY}") from error
+    for ours, theirs in zip(found, expected, strict=True):
+        for name, array in theirs.items():
+            if ours[name].shape != array.shape or not np.allclose(ours[name], array, *_TOLERANCES):
+                raise NestnerError(f"The ONNX export gives other {name} than PyTorch. {_REMEDY}")
+    return graph
+
+
+def _trace(
+    network: nn.Module,
+    inputs: Mapping[str, Tensor],
+    outputs: list[str],
+    axes: Mapping[str, Sequence[str]],
+) -> bytes:
     file = io.BytesIO()
-    # The tracer warns of whatever might not hold at other shapes. The check below settles that.
+    # The tracer warns of whatever might not hold at other shapes. The check settles that.
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         torch.onnx.export(
             _Positional(network, inputs).eval(),
@@ -56,14 +75,4 @@ def export(
             opset_version=_OPSET,
             dynamo=False,
         )
-    graph = file.getvalue()
-    for found, wanted in zip(map(OnnxBackend(graph), batches), expected, strict=True):
-        for name in outputs:
-            if found[name].shape != wanted[name].shape or not np.allclose(
-                found[name], wanted[name], rtol=_TOLERANCE, atol=_TOLERANCE
-            ):
-                raise NestnerError(
-                    f"The ONNX export gives other {name} than the network does. "
-                    "If you chose the encoder, choose another."
-                )
-    return graph
+    return file.getvalue()

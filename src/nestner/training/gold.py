@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nestner.codecs.span import SpanCodec
 from nestner.decode import Candidate, decode
 from nestner.document import Document, Entity, distinct
-from nestner.segment import Words, find_words
+from nestner.segment import Words, find_words, word_interiors
 
 
 class Unreachable(NamedTuple):
@@ -50,8 +50,8 @@ def align(document: Document) -> Aligned:
 def unreachable(aligned: Aligned, codec: SpanCodec) -> Iterator[Unreachable]:
     """The entities that not even a perfect network would give back as they are."""
     yield from aligned.unaligned
-    spec = codec.spec
-    sentence_ends = [end for _, end in codec.sentences(aligned.document, aligned.words)]
+    spec, words, interiors = codec.spec, aligned.words, word_interiors(aligned.document)
+    sentence_ends = [end for _, end in codec.sentences(aligned.document, words)]
     listed = {miss.entity for miss in aligned.unaligned}
     reasons = {}
     for span in aligned.spans:
@@ -59,6 +59,8 @@ def unreachable(aligned: Aligned, codec: SpanCodec) -> Iterator[Unreachable]:
             reasons[span] = f"wider than {spec.max_width} words (raise max_width)"
         elif span.end > sentence_ends[bisect_right(sentence_ends, span.start)]:
             reasons[span] = "crosses the end of a sentence"
+        elif {words.starts[span.start], words.ends[span.end - 1]} & interiors:
+            reasons[span] = "splits one of the document's own words, so is found only in raw text"
     possible = aligned.spans.keys() - reasons.keys()
     for span in sorted(possible - set(decode(possible, spec.overlap))):
         reasons[span] = f"overlaps another, which overlap={spec.overlap} forbids"
