@@ -38,8 +38,8 @@ def model(tmp_path_factory):
     from support import HARD_CASES
 
     out = tmp_path_factory.mktemp("models") / "hard-cases"
-    settings = SMALL | {"epochs": 6, "batch_words": 64}
-    nestner.train(HARD_CASES * 10, out, dev=HARD_CASES, preset="span-light", settings=settings)
+    settings = SMALL | {"epochs": 60, "batch_words": 64}
+    nestner.train(HARD_CASES, out, dev=HARD_CASES, preset="span-light", settings=settings)
     return out
 
 

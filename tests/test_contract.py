@@ -35,11 +35,11 @@ VARIANTS = {
     "no boundary": ("span-light", {"use_boundary": False}),
     "no filter": ("span-light", {"use_filter": False}),
     "no prototypes": ("span-light", {"prototypes": "none", "use_words": False}),
-    "nearest prototype": ("span-light", {"prototypes": "nearest", "use_characters": False}),
+    "nearest prototype": ("span-light", {"prototypes": "nearest", "epochs": 120}),
     "one layer": ("span-light", {"n_layers": 1, "n_heads": 16, "n_lstm_layers": 2}),
     "five layers": ("span-light", {"n_layers": 5, "n_heads": 1, "use_residual": True}),
     "dynamic attention": ("span-light", {"attention": "dynamic"}),
-    "mentions alone": ("span-light", {"mentions": "alone", "batch_sentences": 2, "epochs": 2}),
+    "mentions alone": ("span-light", {"mentions": "alone", "batch_sentences": 1, "epochs": 40}),
     "augmented": (
         "paper-ace05",
         {"encoder": "wordpiece", "augmentation": 0.1, "context_words": 2},
@@ -51,11 +51,11 @@ VARIANTS = {
 @pytest.fixture(scope="module", params=VARIANTS)
 def trained(request, encoders, tmp_path_factory):
     preset, settings = VARIANTS[request.param]
-    settings = SMALL | {"epochs": 4, "batch_sentences": 5, "encoder_learning_rate": 0.01} | settings
+    settings = SMALL | {"epochs": 80, "batch_words": 128, "encoder_learning_rate": 0.01} | settings
     if "encoder" in settings:
         settings["encoder"] = encoders[settings["encoder"]]
     out = tmp_path_factory.mktemp("contract") / "model"
-    nestner.train(CORPUS * 25, out, dev=CORPUS, preset=preset, settings=settings)
+    nestner.train(CORPUS, out, dev=CORPUS, preset=preset, settings=settings)
     return out
 
 

@@ -116,7 +116,7 @@ def test_the_best_epoch_is_kept(train, monkeypatch, caplog):
         seen.append(epoch)
 
     monkeypatch.setattr(loop.Loop, "_end_epoch", spoil_the_last_epochs)
-    model = train(TWO, dev=TWO, **SMALL, epochs=45)
+    model = train(TWO, dev=TWO, **SMALL, epochs=45, batch_words=128)
     assert seen[-1] == 45
     assert "Saved epoch 40" in caplog.text
     assert nestner.load(model)(TWO[0].text).entities == TWO[0].entities
@@ -223,7 +223,9 @@ def test_a_paper_preset_can_do_without_its_transformer(train):
 
 
 def test_swapped_mentions_bring_their_inner_entities(model):
-    codec = SpanCodec(folder.read_spec(model))
+    spec = folder.read_spec(model)
+    config = spec.config.model_copy(update={"augmentation": 0.5})
+    codec = SpanCodec(spec.model_copy(update={"config": config}))
     examples = list(make_examples([align(document) for document in HARD_CASES], codec))
     augmenter, chance = Augmenter(examples, codec), random.Random(0)
 

@@ -34,6 +34,7 @@ def continued_model(
 ) -> tuple[SpanSpec, SpanGraph]:
     """The trained model in `parent`, grown by the words and types that are new in `corpus`."""
     spec = extend(folder.read_spec(parent), corpus, config)
-    network = SpanGraph(spec=spec, transformer=spec.encoder and blank_encoder(spec.encoder))
+    transformer = blank_encoder(spec.encoder) if spec.encoder else None
+    network = SpanGraph(spec=spec, transformer=transformer)
     inherit_weights(network, folder.read_weights(parent))
     return spec, network

@@ -13,6 +13,7 @@ _EPOCH_RANGE = (4, 40)
 # A small corpus gets small batches, so that an epoch still has about this many steps.
 _STEPS_AN_EPOCH = 50
 _BATCH_WORDS_RANGE = (128, 512)
+_FEWEST_STEPS_AN_EPOCH = 8
 
 
 class Schedule:
@@ -24,9 +25,9 @@ class Schedule:
         n_words = sum(lengths)
         usual_epochs = _clamp(_EPOCH_SCALE / n_words ** (2 / 3), *_EPOCH_RANGE)
         epochs = config.epochs or max(round(config.effort * usual_epochs), 1)
-        self.batch_words = config.batch_words or int(
-            _clamp(n_words / _STEPS_AN_EPOCH, *_BATCH_WORDS_RANGE)
-        )
+        usual_words = int(_clamp(n_words / _STEPS_AN_EPOCH, *_BATCH_WORDS_RANGE))
+        most_words = math.ceil(n_words / _FEWEST_STEPS_AN_EPOCH)
+        self.batch_words = config.batch_words or min(usual_words, most_words)
         self.steps_an_epoch = len(self.batches(epoch=0))
         self.n_steps = min(epochs * self.steps_an_epoch, config.max_steps or 2**63)
         self.n_epochs = math.ceil(self.n_steps / self.steps_an_epoch)
