@@ -33,8 +33,13 @@ def saved(folder, name, content):
 @pytest.mark.parametrize("name", SAMPLES)
 @pytest.mark.parametrize(
     "save",
-    [str, str.rstrip, lambda text: "\ufeff" + text.replace("\n", "\r\n")],
-    ids=["clean", "no last line end", "windows"],
+    [
+        str,
+        str.rstrip,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+    ],
+    ids=["clean", "no last line end", "windows", "classic mac"],
 )
 def test_each_format_is_detected_and_read(tmp_path, name, save):
     [document] = nestner.read(saved(tmp_path, name, save(SAMPLES[name])))

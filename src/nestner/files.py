@@ -23,7 +23,8 @@ def read_lines(path: Path) -> Iterator[Line]:
     is_stream = path == STANDARD_STREAM
     name = "<stdin>" if is_stream else path
     with explained(path), nullcontext(sys.stdin.buffer) if is_stream else path.open("rb") as file:
-        for number, line in enumerate(file, start=1):
+        lines = (line for chunk in file for line in chunk.splitlines(keepends=True))
+        for number, line in enumerate(lines, start=1):
             try:
                 yield f"{name}:{number}", line.decode("utf-8-sig" if number == 1 else "utf-8")
             except UnicodeDecodeError:

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so help is quick."""
 
+import io
 import logging
 import sys
 
@@ -25,6 +26,8 @@ for command in (train, tag, evaluate, convert):
 
 def main() -> None:
     show_log(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every terminal can show every character.
     try:
         app(prog_name="nestner")
     except NestnerError as error:
