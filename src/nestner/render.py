@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from zlib import crc32
 
 from rich.cells import cell_len, chop_cells
 from rich.text import Text
@@ -55,6 +54,6 @@ def _bars(line: str, offset: int, entities: Sequence[Entity]) -> list[Text]:
         rows[depth].pad_right(left - rows[depth].cell_len)
         rows[depth].append(
             f"{'━' * max(right - left, 1)} {printable(entity.label)}",
-            style=_COLOURS[crc32(entity.label.encode()) % len(_COLOURS)],
+            style=_COLOURS[sum(entity.label.encode()) % len(_COLOURS)],
         )
     return rows
