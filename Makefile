@@ -14,6 +14,9 @@ test: .venv/installed
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+	$(PYTHON) -m venv .venv-base
+	.venv-base/bin/python -m pip install --quiet .
+	.venv-base/bin/nestner tag "The Bank of Peru hired Ana." --model tests/stored/span-1-encoder | grep LOC
 	.venv/bin/pytest
 
 .venv-demo/installed: EXTRA = train

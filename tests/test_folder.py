@@ -24,12 +24,11 @@ def retrain(out, **arguments):
     return nestner.train(HARD_CASES[:1], out, settings=SIZES | {"epochs": 1}, **arguments)
 
 
-def test_a_stored_model_of_format_1_tags_and_trains_further(tmp_path):
-    tagged = nestner.load(STORED / "span-1")("The Bank of Peru hired Ana.")
+@pytest.mark.parametrize("name", ["span-1", "span-1-encoder"])
+def test_a_stored_model_tags_and_trains_further(tmp_path, name):
+    tagged = nestner.load(STORED / name)("The Bank of Peru hired Ana.")
     assert found(tagged) == [("Bank of Peru", "ORG"), ("Peru", "LOC"), ("Ana", "PER")]
-    grown = nestner.train(
-        HARD_CASES, tmp_path / "m", init=STORED / "span-1", settings={"epochs": 1}
-    )
+    grown = nestner.train(HARD_CASES, tmp_path / "m", init=STORED / name, settings={"epochs": 1})
     assert "GENE" in grown.labels
 
 
