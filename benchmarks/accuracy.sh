@@ -22,7 +22,7 @@ nestner.write(itertools.islice(nestner.read(sys.argv[1]), 40), sys.argv[2])' "$t
 esac
 
 time nestner train "$train" --dev "$dev" --preset $preset --out "$out/$row" --resume
-nestner evaluate "$test" --model "$out/$row" --train "$train" --json
+nestner evaluate "$test" --model "$out/$row" --json
 if [[ $row == genia* ]]; then
   python "$(dirname "$0")/prose.py" "$test" "$out/prose.jsonl"
   nestner evaluate "$out/prose.jsonl" --model "$out/$row" --json

@@ -77,7 +77,7 @@ class SpanGraph(nn.Module):
             passed = grid.valid
         cells = passed.nonzero()
         vectors = self.span_vectors(grid, cells)
-        # ONNX Runtime mishandles empty tensors, so a spare span always rides along.
+        # A spare span rides along, so the exported classifier never runs on empty tensors.
         spare = nn.functional.pad(vectors, (0, 0, 0, 1))
         return {
             "filter_scores": filter_scores,
