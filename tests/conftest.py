@@ -1,6 +1,9 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
+from http.server import HTTPServer
+from threading import Thread
 
 import pytest
 from support import NEWS, SMALL, make_encoder
@@ -33,6 +36,21 @@ def encoders(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def gazetteers(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gazetteers")
+    (folder / "place.txt").write_text("Peru\nOslo\nNew York\nSaint-Denis\n")
+    (folder / "firm.txt").write_text("Bank of Peru\nOslo\n")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def vectors(tmp_path_factory):
+    path = tmp_path_factory.mktemp("vectors") / "glove.txt"
+    path.write_text("the 0 1 0\nperu 1 0 2\nOslo 1 0 3\noslo 0 5 0\nchile 1 0 2\n")
+    return path
+
+
+@pytest.fixture(scope="session")
 def model(tmp_path_factory):
     """A model that knows the hard cases by heart."""
     from support import HARD_CASES
@@ -58,3 +76,19 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts a server on loopback for a request handler."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ExitStack() as stack:
+
+        def start(handler):
+            server = stack.enter_context(HTTPServer(("127.0.0.1", 0), handler))
+            server.url = f"http://127.0.0.1:{server.server_port}"
+            Thread(target=server.serve_forever, args=[0.01]).start()
+            stack.callback(server.shutdown)
+            return server
+
+        yield start

@@ -25,6 +25,17 @@ SMALL = SIZES | {
     "input_dropout": 0.1,
     "augmentation": 0,
 }
+SMALL_WORD = {
+    "word_size": 16,
+    "hidden_size": 32,
+    "classifier_size": 64,
+    "n_layers": 2,
+    "epochs": 60,
+    "learning_rate": 0.02,
+    "min_word_count": 1,
+    "word_dropout": 0.02,
+    "input_dropout": 0.05,
+}
 
 
 def marked(markup, id=None):

@@ -2,15 +2,17 @@
 
 import numpy as np
 import pytest
-from support import SIZES, SMALL, marked, with_pos
+from support import NEWS, SIZES, SMALL, SMALL_WORD, marked, with_pos
 
 import nestner
 from nestner import folder
+from nestner.codecs.families import codec_for
 from nestner.codecs.span import SpanCodec
-from nestner.config import PRESETS
+from nestner.config.span import SPAN_PRESETS
+from nestner.config.word import WORD_PRESETS
 from nestner.training.backend import TorchBackend
-from nestner.training.build import continued_model
 from nestner.training.gold import align
+from nestner.training.run import make_trainee
 
 CORPUS = [
     with_pos(marked(markup))
@@ -24,7 +26,7 @@ CORPUS = [
 TEXTS = ["", "Tom", "Oslo hired Tom. " * 3, "Peru, Ana Torres 😀 " * 60, "x" * 300 + "\x00"]
 
 VARIANTS = {
-    **{name: (name, {"encoder": "wordpiece"}) for name in PRESETS if name != "span-light"},
+    **{name: (name, {"encoder": "wordpiece"}) for name in SPAN_PRESETS if name != "span-light"},
     "span-light": ("span-light", {}),
     "byte-level": ("span", {"encoder": "byte-level", "context_words": 4}),
     "frozen": ("span", {"encoder": "wordpiece", "freeze": "encoder"}),
@@ -45,15 +47,26 @@ VARIANTS = {
         {"encoder": "wordpiece", "augmentation": 0.1, "context_words": 2},
     ),
     "bfloat16": ("span-light", {"mixed_precision": "bf16", "device": "cpu"}),
+    "gazetteers": ("span-light", {"gazetteers": True}),
+    **{name: (name, {"gazetteers": True}) for name in WORD_PRESETS},
+    "gated star": ("word-gcn", {"shape": "star", "layer": "gated", "mixed_precision": "bf16"}),
+    "attentive chain": ("word", {"shape": "chain", "layer": "attention", "tag_columns": True}),
+    "pretrained nodes": ("word", {"unlabelled": NEWS, "vectors": True}),
+    "coded features": ("word-autoencoder", {"shape": "features", "tag_columns": False}),
+    "pooled features": ("word-transe", {"shape": "features", "radius": 1}),
 }
 
 
 @pytest.fixture(scope="module", params=VARIANTS)
-def trained(request, encoders, tmp_path_factory):
+def trained(request, encoders, gazetteers, vectors, tmp_path_factory):
     preset, settings = VARIANTS[request.param]
-    settings = SMALL | {"epochs": 80, "batch_words": 128, "encoder_learning_rate": 0.01} | settings
-    if "encoder" in settings:
-        settings["encoder"] = encoders[settings["encoder"]]
+    is_flat = preset in WORD_PRESETS
+    common = SMALL_WORD if is_flat else SMALL | {"epochs": 60, "encoder_learning_rate": 0.01}
+    settings = common | {"batch_words": 128} | settings
+    files = {"encoder": encoders.get(settings.get("encoder")), "gazetteers": gazetteers}
+    settings |= {
+        name: path for name, path in (files | {"vectors": vectors}).items() if name in settings
+    }
     out = tmp_path_factory.mktemp("contract") / "model"
     nestner.train(CORPUS, out, dev=CORPUS, preset=preset, settings=settings)
     return out
@@ -62,13 +75,21 @@ def trained(request, encoders, tmp_path_factory):
 def rebuilt(model):
     """The stored network in PyTorch, with its codec."""
     spec = folder.read_spec(model)
-    _, network = continued_model(model, [align(document) for document in CORPUS], spec.config)
-    return SpanCodec(spec), network
+    return codec_for(spec), make_trainee(list(map(align, CORPUS)), spec.config, model).network
 
 
 def test_it_learns_a_small_corpus_by_heart(trained):
+    expected = [one.entities for one in CORPUS]
+    if folder.read_spec(trained).overlap == "flat":
+        expected = [
+            [e for e in own if not any(o.start < e.start < o.end for o in own)] for own in expected
+        ]
     tagged = nestner.load(trained).pipe(document.text for document in CORPUS)
-    assert [one.entities for one in tagged] == [one.entities for one in CORPUS]
+    assert [one.entities for one in tagged] == expected
+
+
+def test_blank_texts_have_no_entities(trained):
+    assert [one.entities for one in nestner.load(trained).pipe(["", " \n"])] == [[], []]
 
 
 def test_a_batch_equals_single_texts(trained):

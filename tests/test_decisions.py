@@ -6,7 +6,10 @@ from support import found, marked
 
 from nestner import folder
 from nestner.codecs.scored import ScoredSpans
+from nestner.codecs.span import SpanCodec
+from nestner.recognizer import propose
 from nestner.training.calibrate import calibrate
+from nestner.training.span.trainee import highest_cut
 
 
 def test_equal_spans_move_towards_their_mean():
@@ -21,9 +24,6 @@ def test_equal_spans_move_towards_their_mean():
 
 def test_dev_chooses_the_cut_for_recall_and_the_threshold_for_f1(model):
     spec = folder.read_spec(model)
-    spec = spec.model_copy(
-        update={"config": spec.config.model_copy(update={"filter_recall": 0.75})}
-    )
     dev = [marked("[PER a] [PER b] [PER c] [PER d] [PER e] [PER f] [PER g] [PER h] i")]
     probabilities = np.zeros((9, len(spec.classes)))
     probabilities[:, spec.classes.index(("PER",))] = [0.42] * 8 + [0.37]
@@ -35,6 +35,8 @@ def test_dev_chooses_the_cut_for_recall_and_the_threshold_for_f1(model):
             "probabilities": probabilities,
         }
 
-    chosen, [tagged] = calibrate(spec, backend, dev, lowest_cut=-9)
-    assert (chosen.filter_cut, chosen.threshold, chosen.agreement) == (-3, 0.4, 0)
-    assert found(tagged) == [(word, "PER") for word in "cdefgh"]
+    [proposal] = propose(SpanCodec(spec), backend, dev)
+    assert highest_cut([proposal], recall=0.75, lowest=-9) == -3
+    chosen, scores = calibrate(spec, [proposal])
+    assert (chosen.threshold, chosen.agreement, scores.f1) == (0.4, 0, 1)
+    assert found(proposal.annotate(chosen)) == [(word, "PER") for word in "abcdefgh"]

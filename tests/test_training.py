@@ -18,9 +18,9 @@ from nestner import Document, Entity, NestnerError, folder
 from nestner.codecs.span import SpanCodec
 from nestner.codecs.vocabulary import Vocabulary
 from nestner.training import loop
-from nestner.training.augment import Augmenter
-from nestner.training.examples import make_examples
 from nestner.training.gold import align
+from nestner.training.span.augment import Augmenter
+from nestner.training.span.examples import make_examples
 
 TWO = [marked("[PER Ana] left [LOC Peru]."), marked("It rained.")]
 

@@ -11,7 +11,7 @@ from nestner import Document
 from nestner.codecs.subwords import Subwords
 from nestner.decode import Candidate, decode
 from nestner.segment import LONGEST_WORD, Window, cut_windows, find_words, guess_breaks
-from nestner.training.pretrained import load_encoder
+from nestner.training.span.encoders import load_encoder
 
 seeded = settings(derandomize=True, deadline=None)
 

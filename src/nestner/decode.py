@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from nestner.config import Overlap
+from nestner.config.base import Overlap
 
 
 class Candidate(NamedTuple):
@@ -40,3 +40,9 @@ def decode(candidates: Iterable[Candidate], overlap: Overlap) -> list[Candidate]
             earliest_start[end] = min(earliest_start.get(end, start), start)
         taken.append(candidate)
     return taken
+
+
+def outermost(spans: Iterable[Candidate], overlap: Overlap) -> set[Candidate]:
+    """The spans that may stand together if the longer always wins."""
+    by_width = {span._replace(score=span.end - span.start): span for span in spans}
+    return {by_width[span] for span in decode(by_width, overlap)}

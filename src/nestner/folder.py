@@ -5,12 +5,13 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Literal
+from typing import get_args
 from zlib import crc32
 
 from pydantic import BaseModel
 
-from nestner.codecs.span import SpanSpec
+from nestner.codecs.base import Spec, Table
+from nestner.codecs.families import SPECS, Family, family_of
 from nestner.errors import NestnerError, located
 from nestner.files import explained, replacing
 from nestner.validation import validated
@@ -22,21 +23,23 @@ _SPEC = "spec.json"
 _GRAPH = "model.onnx"
 _WEIGHTS = "model.safetensors"
 _CARD = "README.md"
+_TABLES = {table: f"{table}.bin" for table in get_args(Table)}
 
 _REMEDY = "Copy the model folder again, or train it again."
 
 
 class _Manifest(BaseModel):
     format_version: int
-    family: Literal["span"]
+    family: Family
     #: The CRC-32 of every other file.
     files: dict[str, int]
 
 
-def read_spec(folder: Path) -> SpanSpec:
-    content = _read(folder, _SPEC)
+def read_spec(folder: Path) -> Spec:
+    manifest, content = _read_manifest(folder), _read(folder, _SPEC)
+    tables = {key: _read(folder, name) for key, name in _TABLES.items() if name in manifest.files}
     with located(folder / _SPEC):
-        return validated(SpanSpec, json.loads(content))
+        return validated(SPECS[manifest.family], json.loads(content) | {"tables": tables})
 
 
 def read_graph(folder: Path) -> bytes:
@@ -70,16 +73,17 @@ def check_writable(folder: Path) -> None:
         tempfile.TemporaryFile(dir=target.parent).close()
 
 
-def write(folder: Path, *, spec: SpanSpec, graph: bytes, weights: bytes, card: str) -> None:
+def write(folder: Path, *, spec: Spec, graph: bytes, weights: bytes, card: str) -> None:
     """Write a model beside `folder`, then move it into place."""
     contents = {
         _SPEC: spec.model_dump_json().encode(),
         _GRAPH: graph,
         _WEIGHTS: weights,
         _CARD: card.encode(),
+        **{_TABLES[key]: table for key, table in spec.tables.items()},
     }
     checksums = {name: crc32(content) for name, content in contents.items()}
-    manifest = _Manifest(format_version=FORMAT_VERSION, family="span", files=checksums)
+    manifest = _Manifest(format_version=FORMAT_VERSION, family=family_of(spec), files=checksums)
     contents[_MANIFEST] = manifest.model_dump_json(indent=2).encode()
 
     check_writable(folder)

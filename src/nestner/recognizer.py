@@ -8,14 +8,15 @@ from pathlib import Path
 from nestner import folder
 from nestner.batching import batches_by_length
 from nestner.codecs.arrays import Backend
+from nestner.codecs.base import Codec, Spec
+from nestner.codecs.families import codec_for
 from nestner.codecs.scored import ScoredSpans
-from nestner.codecs.span import SpanCodec, SpanSpec
-from nestner.decode import decode
-from nestner.document import Document, Entity
+from nestner.decode import Candidate, decode
+from nestner.document import Document, Entity, Span
 from nestner.errors import NestnerError
 from nestner.files import StrPath
 from nestner.runtime import OnnxBackend
-from nestner.segment import Words, find_words, word_interiors
+from nestner.segment import Words, find_words, splits_a_word
 
 _BATCH_WORDS = 1024
 # How far `pipe` reads ahead, to find sentences of like length.
@@ -26,7 +27,7 @@ _GROUP_DOCUMENTS = 256
 class Recognizer:
     """Finds entities in text. Get one from `nestner.load` or `nestner.train`."""
 
-    def __init__(self, codec: SpanCodec, backend: Backend) -> None:
+    def __init__(self, codec: Codec, backend: Backend) -> None:
         self._codec = codec
         self._backend = backend
 
@@ -55,7 +56,7 @@ def load(model: StrPath | None = None) -> Recognizer:
     if model is None:
         raise NestnerError("No model was named. Give the folder that `nestner train` wrote.")
     path = Path(model)
-    return Recognizer(SpanCodec(folder.read_spec(path)), OnnxBackend(folder.read_graph(path)))
+    return Recognizer(codec_for(folder.read_spec(path)), OnnxBackend(folder.read_graph(path)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,24 +67,28 @@ class Proposal:
     words: Words
     spans: ScoredSpans
 
-    def annotate(self, spec: SpanSpec) -> Document:
-        starts, ends = self.words.starts, self.words.ends
+    def choose(self, spec: Spec) -> list[Candidate]:
+        """The entities, best first. A higher threshold would only cut the list short."""
         spans = self.spans.agreeing(self.words.forms, spec.agreement)
         # Whoever gives "anti-CD28" as one word does not want an entity to split it.
-        interiors = word_interiors(self.document)
         candidates = [
             span
             for span in spans.candidates(spec.classes, spec.threshold)
-            if starts[span.start] not in interiors and ends[span.end - 1] not in interiors
+            if not any(splits_a_word(self.document, edge) for edge in self.offsets(span))
         ]
+        return decode(candidates, spec.overlap)
+
+    def offsets(self, span: Candidate) -> Span:
+        return self.words.starts[span.start], self.words.ends[span.end - 1]
+
+    def annotate(self, spec: Spec) -> Document:
         entities = [
-            Entity(starts[span.start], ends[span.end - 1], span.label, score=span.score)
-            for span in decode(candidates, spec.overlap)
+            Entity(*self.offsets(span), span.label, score=span.score) for span in self.choose(spec)
         ]
         return replace(self.document, entities=entities)
 
 
-def propose(codec: SpanCodec, backend: Backend, documents: Sequence[Document]) -> list[Proposal]:
+def propose(codec: Codec, backend: Backend, documents: Sequence[Document]) -> list[Proposal]:
     """Score the spans of `documents`, in batches that cut across them."""
     words = [find_words(document) for document in documents]
     own_windows = [list(codec.windows(*pair)) for pair in zip(documents, words, strict=True)]

@@ -4,9 +4,9 @@ Words are finer than any corpus's tokens and ignore spacing, so "IL-2," and "IL 
 same four. A model therefore reads raw text just as it read its tokenised training data.
 """
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import regex
@@ -34,7 +34,7 @@ _WORD = regex.compile(
 _BLANK_LINE = regex.compile(r"\n[^\S\n]*\n")
 # The splitter knows "E. coli", but not "anti-E. coli".
 _GENUS = regex.compile(r"\p{Lu} \. \p{Ll}+")
-_CORE = regex.compile(r"\w.*\w")
+_CORE = regex.compile(r"\w.*\w", regex.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +44,8 @@ class Words:
     forms: list[str]
     starts: list[int]
     ends: list[int]
+    #: The document's columns of tags, with one for each of these words.
+    tags: dict[str, list[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.forms)
@@ -62,6 +64,8 @@ class Window:
     end: int
     #: It answers for the spans that start at these words; the rest is a neighbour's overlap.
     owned: range
+    #: The words that begin sentences, if it spans several.
+    breaks: frozenset[int] = frozenset()
 
     def __len__(self) -> int:
         return self.end - self.start
@@ -70,12 +74,18 @@ class Window:
     def forms(self) -> list[str]:
         return self.words.forms[self.start : self.end]
 
+    def tags(self, column: str) -> list[str]:
+        """Its words' tags; none if the document lacks the column."""
+        return self.words.tags.get(column, [])[self.start : self.end]
+
     def context(self, n_words: int) -> tuple[list[str], list[str]]:
         """The document's words on each side."""
-        forms = self.words.forms
-        return forms[max(self.start - n_words, 0) : self.start], forms[
-            self.end : self.end + n_words
-        ]
+        before = self.words.forms[max(self.start - n_words, 0) : self.start]
+        return before, self.words.forms[self.end : self.end + n_words]
+
+
+def split_words(text: str) -> list[str]:
+    return _WORD.findall(text)
 
 
 def find_words(document: Document) -> Words:
@@ -88,13 +98,26 @@ def find_words(document: Document) -> Words:
             words.forms.append(match[0])
             words.starts.append(match.start())
             words.ends.append(match.end())
+    words.tags.update(tags_at(document, words.starts))
     return words
 
 
-def word_interiors(document: Document) -> set[int]:
-    """The offsets inside the document's own words, not counting punctuation at their edges."""
-    cores = (_CORE.search(document.text, start, end) for start, end in document.words)
-    return {offset for core in cores if core for offset in range(core.start() + 1, core.end())}
+def tags_at(document: Document, offsets: Iterable[int]) -> dict[str, list[str]]:
+    """For each column, the tag of the document's own word at each offset."""
+    if not (document.tags and document.words):
+        return {}
+    starts = [start for start, _ in document.words]
+    owners = [max(bisect_right(starts, offset) - 1, 0) for offset in offsets]
+    return {name: [column[owner] for owner in owners] for name, column in document.tags.items()}
+
+
+def splits_a_word(document: Document, offset: int) -> bool:
+    """Whether `offset` is inside one of the document's own words, but for its edge punctuation."""
+    index = bisect_left(document.words, (offset, 0)) - 1
+    if index < 0 or offset >= document.words[index][1]:
+        return False
+    core = _CORE.search(document.text, *document.words[index])
+    return core is not None and core.start() < offset < core.end()
 
 
 def guess_breaks(text: str, words: Words, language: str) -> list[int]:
@@ -129,10 +152,12 @@ def find_sentences(
     return list(pairwise(sorted({0, len(words), *breaks})))
 
 
-def cut_windows(words: Words, sentence: Span, max_width: int) -> Iterator[Window]:
+def cut_windows(
+    words: Words, stretch: Span, max_width: int, *, size: int = WINDOW_WORDS
+) -> Iterator[Window]:
     """Windows such that exactly one owns, and wholly holds, each span up to `max_width`."""
-    first, last = sentence
-    for start in range(first, last, WINDOW_WORDS):
-        owned = range(start, min(start + WINDOW_WORDS, last))
+    first, last = stretch
+    for start in range(first, last, size):
+        owned = range(start, min(start + size, last))
         end = min(owned.stop + max_width + _WINDOW_MARGIN, last)
         yield Window(words, max(start - _WINDOW_MARGIN, first), end, owned)

@@ -8,6 +8,8 @@ import typer
 
 from nestner.cli.convert import convert
 from nestner.cli.evaluate import evaluate
+from nestner.cli.gazetteer import gazetteer
+from nestner.cli.graph import graph
 from nestner.cli.tag import tag
 from nestner.cli.train import train
 from nestner.errors import NestnerError
@@ -20,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, tag, evaluate, convert):
+for command in (train, tag, evaluate, convert, graph, gazetteer):
     app.command()(command)
 
 

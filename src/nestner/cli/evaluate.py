@@ -76,6 +76,11 @@ def _print(evaluation: "Evaluation") -> None:
     print(f"\n95% interval of micro F1, over {evaluation.documents} documents: {interval}")
     errors = (f"{count} {name.replace('_', ' ')}" for name, count in evaluation.errors.items())
     print(f"Errors: {', '.join(errors)}")
+    words = evaluation.word_level
+    print(
+        f"Word-level F1 over {words.words:,} words, with O as a class (not entity F1): "
+        f"micro {100 * words.micro_f1:.2f}, macro {100 * words.macro_f1:.2f}"
+    )
 
 
 def _cells(scores: "Scores") -> list[str]:

@@ -8,7 +8,7 @@ from rich.text import Text
 from typer import Argument, Option
 
 import nestner
-from nestner.cli.options import From, Model, To
+from nestner.cli.options import From, Model, Output, To
 from nestner.document import Document
 from nestner.errors import NestnerError
 from nestner.files import STANDARD_STREAM
@@ -20,7 +20,7 @@ def tag(
     text: Annotated[str | None, Argument(help="The text. Default: standard input.")] = None,
     input: Annotated[Path | None, Option(metavar="PATH", help="A file or folder to tag.")] = None,
     model: Model = None,
-    output: Annotated[Path, Option(metavar="PATH", help="Where to write.")] = STANDARD_STREAM,
+    output: Output = STANDARD_STREAM,
     from_format: From = None,
     to_format: To = None,
 ) -> None:

@@ -5,8 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import nestner
-from nestner.cli.options import From
-from nestner.errors import NestnerError
+from nestner.cli.options import From, Gazetteers, assignments
 from nestner.terminal import show_log
 
 logger = logging.getLogger(__name__)
@@ -22,13 +21,15 @@ def train(
         str | None,
         Option(
             metavar="NAME",
-            help="span (default), span-light, paper-genia, paper-ace04 or paper-ace05.",
+            help="span (default), span-light, paper-genia, paper-ace04, paper-ace05, word, "
+            "word-autoencoder, word-node2vec, word-transe or word-gcn.",
         ),
     ] = None,
     config: Annotated[Path | None, Option(metavar="FILE.toml", help="A file of settings.")] = None,
-    assignments: Annotated[
+    changes: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting. May be repeated.")
     ] = None,
+    gazetteers: Gazetteers = None,
     init: Annotated[Path | None, Option(metavar="MODEL", help="A model to train further.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False,
     format: From = None,
@@ -37,7 +38,9 @@ def train(
     """Train a model on annotated text."""
     if verbose:
         show_log(logging.DEBUG)
-    settings = dict(map(_parse, assignments or []))
+    settings = assignments("--set", changes, example="epochs=5")
+    if gazetteers is not None:
+        settings["gazetteers"] = str(gazetteers)
     try:
         nestner.train(
             (document for path in paths for document in nestner.read(path, format)),
@@ -52,10 +55,3 @@ def train(
     except KeyboardInterrupt:
         logger.warning("Stopped. To go on, repeat the command with --resume.")
         raise
-
-
-def _parse(assignment: str) -> tuple[str, str]:
-    name, equals, value = assignment.partition("=")
-    if not equals:
-        raise NestnerError(f"--set {assignment} has no value. Write KEY=VALUE, such as epochs=5.")
-    return name.strip(), value.strip()

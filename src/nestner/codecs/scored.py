@@ -15,7 +15,7 @@ class ScoredSpans:
     extents: Array
     #: `[spans, classes]`. The first class is "no entity".
     probabilities: Array
-    #: `[spans]`
+    #: `[spans]`. Zeros if the model has no filter.
     filter_scores: Array
 
     @staticmethod
@@ -36,6 +36,8 @@ class ScoredSpans:
 
         Within one document a name tends to mean one thing, so clear mentions help unclear ones.
         """
+        if not weight:
+            return self
         names: dict[str, int] = {}
         spellings = (" ".join(forms[start:end]).lower() for start, end in self.extents.tolist())
         groups = np.array([names.setdefault(name, len(names)) for name in spellings], np.int64)
@@ -46,9 +48,11 @@ class ScoredSpans:
 
     def candidates(self, classes: Sequence[Sequence[str]], threshold: float) -> Iterator[Candidate]:
         """The labels of each span's likeliest entity class, if that reaches `threshold`."""
-        likely = self[self.probabilities[:, 1:].max(axis=1) >= threshold]
-        for (start, end), row in zip(likely.extents.tolist(), likely.probabilities, strict=True):
-            best = 1 + int(row[1:].argmax())
-            for label in classes[best]:
-                # Rounded, so that the last bits, which vary with the batch, do not settle a tie.
-                yield Candidate(start, end, label, round(float(row[best]), 4))
+        # Rounded, so that the last bits, which vary with the batch, do not settle a tie.
+        scores = self.probabilities[:, 1:].max(axis=1).astype(np.float64).round(4)
+        likely, scores = self[scores >= threshold], scores[scores >= threshold]
+        best = 1 + likely.probabilities[:, 1:].argmax(axis=1)
+        rows = zip(likely.extents.tolist(), best.tolist(), scores.tolist(), strict=True)
+        for (start, end), index, score in rows:
+            for label in classes[index]:
+                yield Candidate(start, end, label, score)

@@ -5,56 +5,37 @@ from itertools import pairwise
 from unicodedata import normalize
 
 import numpy as np
-from pydantic import BaseModel
 
-from nestner.codecs.arrays import Arrays, padded
+from nestner.codecs.arrays import Arrays, padded, stacked
+from nestner.codecs.base import Codec, Spec
 from nestner.codecs.scored import ScoredSpans
 from nestner.codecs.subwords import EncoderSpec, Subwords
 from nestner.codecs.vocabulary import Vocabulary
-from nestner.config import Overlap, SpanConfig
-from nestner.document import Document, Span
-from nestner.segment import Window, Words, cut_windows, find_sentences
+from nestner.config.span import SpanConfig
+from nestner.document import Document
+from nestner.segment import Window, Words, cut_windows
 
 #: A filter cut that every span passes.
 NO_CUT = -1e30
 
 
-class SpanSpec(BaseModel, frozen=True):
-    """All of a span model but its weights: the settings, and what it took from the data."""
-
+class SpanSpec(Spec, frozen=True):
     config: SpanConfig
-    encoder: EncoderSpec | None
-    labels: list[str]
-    #: The sets of labels that one span may bear. The first is empty: "no entity".
-    classes: list[tuple[str, ...]]
-    pos_tags: list[str]
-    #: Digests of lower-case words, of characters, and of endings that do not end a sentence.
-    words: list[str]
-    characters: list[str]
-    abbreviations: list[str]
-    max_width: int
-    overlap: Overlap
-    filter_cut: float
-    threshold: float
-    agreement: float
+    encoder: EncoderSpec | None = None
+    pos_tags: list[str] = []
+    #: Digests, like `words`.
+    characters: list[str] = []
+    filter_cut: float = NO_CUT
 
 
-class SpanCodec:
+class SpanCodec(Codec):
+    spec: SpanSpec
+
     def __init__(self, spec: SpanSpec) -> None:
-        self.spec = spec
-        self._words = Vocabulary(spec.words)
+        super().__init__(spec)
         self._characters = Vocabulary(spec.characters)
-        self._abbreviations = Vocabulary(spec.abbreviations)
         self._subwords = spec.encoder and Subwords(
             spec.encoder, context_words=spec.config.context_words
-        )
-
-    def sentences(self, document: Document, words: Words) -> list[Span]:
-        return find_sentences(
-            document,
-            words,
-            language=self.spec.config.language,
-            is_abbreviation=self._abbreviations.__contains__,
         )
 
     def windows(self, document: Document, words: Words) -> Iterator[Window]:
@@ -62,7 +43,6 @@ class SpanCodec:
             yield from cut_windows(words, sentence, self.spec.max_width)
 
     def encode(self, windows: Sequence[Window]) -> Arrays:
-        """The network's inputs. `SpanGraph.forward` gives their shapes."""
         config = self.spec.config
         rows = [window.forms for window in windows]
         owned = [[w.owned.start - w.start, w.owned.stop - w.start] for w in windows]
@@ -73,12 +53,13 @@ class SpanCodec:
             arrays["word_ids"] = padded([[self._words[f.lower()] for f in row] for row in rows])
         if config.use_characters:
             arrays |= self._spell(rows)
+        if self.gazetteers:
+            arrays["gazetteers"] = stacked(list(map(self.gazetteers.match, rows)), np.float32)
         if self._subwords:
             arrays |= self._subwords.encode(windows)
         return arrays
 
     def scored(self, windows: Sequence[Window], outputs: Arrays) -> Iterator[ScoredSpans]:
-        """For each window, its spans that passed the filter."""
         rows, firsts, extras = outputs["spans"].T
         starts = np.array([window.start for window in windows])[rows] + firsts
         spans = ScoredSpans(

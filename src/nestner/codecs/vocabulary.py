@@ -5,14 +5,24 @@ from functools import lru_cache
 from hashlib import blake2b
 from unicodedata import normalize
 
+import numpy as np
+
 PADDING = 0
 UNKNOWN = 1
 N_RESERVED = 2
+#: How a table stores a `key`.
+KEY = np.dtype("<u8")
 
 
 @lru_cache(maxsize=2**16)
 def digest(form: str) -> str:
     return blake2b(normalize("NFC", form).encode(), digest_size=8).hexdigest()
+
+
+@lru_cache(maxsize=2**16)
+def key(form: str) -> int:
+    """The digest as a number."""
+    return int(digest(form), 16)
 
 
 def extended(digests: Iterable[str], forms: Iterable[str]) -> list[str]:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from nestner.document import Document, Entity, Span
-from nestner.segment import find_words, guess_breaks
+from nestner.segment import find_words, guess_breaks, tags_at
 
 #: Stands for a tag that a word lacks.
 NO_TAG = "_"
@@ -68,17 +68,12 @@ def to_sentences(document: Document, losses: Counter[str]) -> list[Sentence]:
     inside = {index for entity in entities for index in range(entity.start + 1, entity.end)}
     edges = sorted({0, len(spans), *(bisect_left(starts, offset) for offset in breaks)} - inside)
 
-    word_starts = [start for start, _ in document.words]
-    owners = [max(bisect_right(word_starts, start) - 1, 0) for start in starts]
+    tags = tags_at(document, starts)
     sentences = [
         Sentence(
             [document.text[start:end] for start, end in spans[first:last]],
             [],
-            {
-                name: [column[owner] for owner in owners[first:last]]
-                for name, column in document.tags.items()
-                if column
-            },
+            {name: column[first:last] for name, column in tags.items()},
         )
         for first, last in pairwise(edges)
     ]

@@ -8,10 +8,11 @@ from typing import get_args
 
 import numpy as np
 
-from nestner.document import Document, Entity
+from nestner.document import Entity
 from nestner.errors import NestnerError, suggestion
 from nestner.formats import Source, gather
 from nestner.scoring.matching import Match, Mention, Outcome, Verdict, judge, pair_documents
+from nestner.scoring.words import WordScores, word_scores
 
 _N_RESAMPLES = 1000
 #: Resampling fewer documents than this says nothing of the spread.
@@ -46,6 +47,8 @@ class Evaluation(Scores):
     #: "seen" and "unseen"; empty unless the training data was given.
     by_novelty: dict[str, Scores]
     errors: dict[str, int]
+    #: Single words, with "no entity" as a class. This does not compare with entity F1.
+    word_level: WordScores
 
 
 def evaluate(
@@ -69,7 +72,7 @@ def evaluate(
     by_type = dict(sorted(_grouped(outcomes, lambda mention: mention.entity.label).items()))
     verdicts = Counter(outcome.verdict for outcome in outcomes)
     return Evaluation(
-        **asdict(_scores(*_counts(outcomes))),
+        **asdict(micro_scores(*_counts(outcomes))),
         match=match,
         documents=len(pairs),
         f1_interval=_interval(by_document),
@@ -85,13 +88,8 @@ def evaluate(
         ),
         by_novelty=by_novelty,
         errors={name: verdicts[name] for name in get_args(Verdict) if name != "correct"},
+        word_level=word_scores(pairs),
     )
-
-
-def micro_scores(gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
-    """The exact-match scores alone, for documents in the same order."""
-    pairs = zip(gold, predicted, strict=True)
-    return _scores(*_counts([one for pair in pairs for one in judge(*pair, "exact")]))
 
 
 def _spelling(entity: Entity) -> str:
@@ -106,7 +104,7 @@ def _counts(outcomes: Sequence[Outcome]) -> tuple[int, int, int]:
     )
 
 
-def _scores(gold: int, predicted: int, correct: int) -> Scores:
+def micro_scores(gold: int, predicted: int, correct: int) -> Scores:
     f1 = 2 * correct / max(gold + predicted, 1)
     return Scores(correct / max(predicted, 1), correct / max(gold, 1), f1, gold, predicted, correct)
 
@@ -123,7 +121,7 @@ def _grouped(
             )
         if predicted and verdict != "correct":
             groups[group_of(predicted)].append(Outcome(verdict, None, predicted))
-    return {name: _scores(*_counts(own)) for name, own in groups.items()}
+    return {name: micro_scores(*_counts(own)) for name, own in groups.items()}
 
 
 def _interval(by_document: Sequence[Sequence[Outcome]]) -> tuple[float, float] | None:
@@ -134,5 +132,7 @@ def _interval(by_document: Sequence[Sequence[Outcome]]) -> tuple[float, float] |
     resampled = (
         counts[random.integers(len(counts), size=len(counts))] for _ in range(_N_RESAMPLES)
     )
-    low, high = np.quantile([_scores(*rows.sum(axis=0)).f1 for rows in resampled], [0.025, 0.975])
+    low, high = np.quantile(
+        [micro_scores(*rows.sum(axis=0)).f1 for rows in resampled], [0.025, 0.975]
+    )
     return float(low), float(high)

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from nestner import folder
-from nestner.config import DEFAULT_PRESET, SpanConfig, SpanNetworkConfig, configure, preset_settings
+from nestner.config import DEFAULT_PRESET, configure, network_settings, preset_config
+from nestner.config.base import Config
 from nestner.errors import NestnerError
 from nestner.files import StrPath
 from nestner.formats import Source
@@ -37,29 +38,29 @@ def train(
             "(in a clone: pip install '.[train]')."
         )
     out, parent = Path(out), Path(init) if init is not None else None
-    span_config = _configure(preset, parent, Path(config) if config else None, settings or {})
+    chosen = _configure(preset, parent, Path(config) if config else None, settings or {})
     folder.check_writable(out)
-    corpus = read_corpus(train, dev, span_config)
+    corpus = read_corpus(train, dev, chosen)
 
     from nestner.training.run import run
 
-    run(corpus, span_config, out=out, parent=parent, resume=resume)
+    run(corpus, chosen, out=out, parent=parent, resume=resume)
     return load(out)
 
 
 def _configure(
     preset: str | None, parent: Path | None, file: Path | None, settings: Mapping[str, object]
-) -> SpanConfig:
+) -> Config:
     if parent is None:
-        return configure(preset_settings(preset or DEFAULT_PRESET), file, settings)
+        return configure(preset_config(preset or DEFAULT_PRESET), file, settings)
     if preset is not None:
         raise NestnerError("A trained model brings its own settings. Give no preset with --init.")
     inherited = folder.read_spec(parent).config
-    config = configure(inherited.model_dump(), file, settings)
-    for name in SpanNetworkConfig.model_fields:
-        if getattr(config, name) != getattr(inherited, name):
+    config = configure(inherited, file, settings)
+    for name, value in network_settings(inherited).items():
+        if getattr(config, name) != value:
             raise NestnerError(
-                f"The setting {name!r} is {getattr(inherited, name)!r} in {parent}, and a trained "
+                f"The setting {name!r} is {value!r} in {parent}, and a trained "
                 "network cannot change it. Leave it out, or train without --init."
             )
     return config

@@ -1,50 +1,32 @@
-"""Chooses the filter's cut, the agreement and the decision threshold on dev."""
+"""Chooses the agreement and the decision threshold on dev."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from nestner.codecs.arrays import Backend
-from nestner.codecs.span import SpanCodec, SpanSpec
-from nestner.document import Document
-from nestner.recognizer import Proposal, propose
-from nestner.scoring import micro_scores
-from nestner.training.gold import align
+from nestner.codecs.base import Spec
+from nestner.recognizer import Proposal
+from nestner.scoring import Scores, micro_scores
 
-# However easy dev is, a span with this filter score (a probability of 0.27) is classified.
-_HIGHEST_CUT = -1.0
 # Ties go to the first, so a small dev set leaves the threshold near a half.
-_THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.35)
+_THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.35, 0.3)
 _AGREEMENTS = (0.0, 0.5)
 
 
-def calibrate(
-    spec: SpanSpec, backend: Backend, dev: Sequence[Document], *, lowest_cut: float
-) -> tuple[SpanSpec, list[Document]]:
-    """`spec` with all three chosen, and dev as it then tags it. The network runs once.
-
-    The classifier has not been trained on spans below `lowest_cut`, so the cut goes no lower.
-    """
+def calibrate(spec: Spec, proposals: Sequence[Proposal]) -> tuple[Spec, Scores]:
+    """`spec` with both chosen, and its scores on the proposals' documents."""
     config = spec.config
-    cut = min(lowest_cut, _HIGHEST_CUT)
-    proposals = propose(SpanCodec(spec.model_copy(update={"filter_cut": cut})), backend, dev)
-
-    scores = sorted(score for proposal in proposals for score in _gold_filter_scores(proposal))
-    if n_lost := int((1 - config.filter_recall) * len(scores)):
-        cut = min(scores[n_lost], _HIGHEST_CUT)
-    proposals = [replace(one, spans=one.spans[one.spans.filter_scores >= cut]) for one in proposals]
-
-    choices = (
-        spec.model_copy(update={"filter_cut": cut, "agreement": agreement, "threshold": threshold})
-        for agreement in (_AGREEMENTS if config.agreement is None else [config.agreement])
-        for threshold in (_THRESHOLDS if config.threshold is None else [config.threshold])
-    )
-    trials = ((one, [proposal.annotate(one) for proposal in proposals]) for one in choices)
-    return max(trials, key=lambda trial: micro_scores(dev, trial[1]).f1)
-
-
-def _gold_filter_scores(proposal: Proposal) -> list[float]:
-    gold = {(span.start, span.end) for span in align(proposal.document).spans}
-    scored = zip(
-        proposal.spans.extents.tolist(), proposal.spans.filter_scores.tolist(), strict=True
-    )
-    return [score for (start, end), score in scored if (start, end) in gold]
+    thresholds = _THRESHOLDS if config.threshold is None else [config.threshold]
+    golds = [{(e.spans, e.label) for e in one.document.entities} for one in proposals]
+    n_gold = sum(map(len, golds))
+    trials = []
+    for agreement in _AGREEMENTS if config.agreement is None else [config.agreement]:
+        loosest = spec.model_copy(update={"agreement": agreement, "threshold": min(thresholds)})
+        judged = [
+            (span.score, ((proposal.offsets(span),), span.label) in gold)
+            for proposal, gold in zip(proposals, golds, strict=True)
+            for span in proposal.choose(loosest)
+        ]
+        for threshold in thresholds:
+            kept = [is_correct for score, is_correct in judged if score >= threshold]
+            chosen = loosest.model_copy(update={"threshold": threshold})
+            trials.append((chosen, micro_scores(n_gold, len(kept), sum(kept))))
+    return max(trials, key=lambda trial: trial[1].f1)

@@ -1,11 +1,11 @@
 """The model card."""
 
-from nestner.codecs.span import SpanSpec
+from nestner.codecs.base import Spec
 from nestner.scoring import Evaluation
 from nestner.training.corpus import Corpus
 
 
-def model_card(spec: SpanSpec, corpus: Corpus, dev: Evaluation) -> str:
+def model_card(spec: Spec, corpus: Corpus, dev: Evaluation, *, description: str) -> str:
     rows = "\n".join(
         f"| {_escaped(name)} | {one.precision:.1%} | {one.recall:.1%} | {one.f1:.1%} | {one.gold} |"
         for name, one in [*dev.by_type.items(), ("all", dev)]
@@ -14,7 +14,7 @@ def model_card(spec: SpanSpec, corpus: Corpus, dev: Evaluation) -> str:
     return f"""\
 # A nestner model
 
-A span-prototype graph {"with" if spec.encoder else "without"} a transformer, trained on \
+{description}, trained on \
 {len(corpus.train):,} documents. It finds entities of up to {spec.max_width} words, of the types \
 {", ".join(map(_escaped, sorted(spec.labels)))}. Its overlap policy is `{spec.overlap}`.
 

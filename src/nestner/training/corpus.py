@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import pairwise
 
-from nestner.config import SpanConfig
+from nestner.config.base import Config
 from nestner.document import Document, Span
 from nestner.errors import NestnerError
 from nestner.formats import Source, gather
@@ -49,7 +49,7 @@ class Corpus:
         return sample
 
 
-def read_corpus(train: Source, dev: Source | None, config: SpanConfig) -> Corpus:
+def read_corpus(train: Source, dev: Source | None, config: Config) -> Corpus:
     documents = _annotated(train, "training")
     if dev is not None:
         return Corpus(documents, _annotated(dev, "dev"))

@@ -7,12 +7,12 @@ import torch
 from accelerate import Accelerator
 from accelerate.state import AcceleratorState
 
-from nestner.config import TrainingConfig
+from nestner.config.base import Config
 from nestner.errors import NestnerError
 
 
 @contextmanager
-def accelerated(config: TrainingConfig) -> Iterator[Accelerator]:
+def accelerated(config: Config) -> Iterator[Accelerator]:
     has_gpu = torch.accelerator.is_available() and config.device != "cpu"
     if not has_gpu and (config.device == "gpu" or config.mixed_precision == "fp16"):
         setting = "device=gpu" if config.device == "gpu" else "mixed_precision=fp16"

@@ -9,8 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from nestner.codecs.arrays import Arrays
+from nestner.document import Document
 from nestner.errors import NestnerError
 from nestner.runtime import OnnxBackend
+from nestner.segment import Window, find_words
 from nestner.training.backend import TorchBackend, to_tensors
 
 _OPSET = 18
@@ -30,6 +32,15 @@ class _Positional(nn.Module):
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
         return tuple(self.network(dict(zip(self.names, tensors, strict=True))).values())
+
+
+def sample_windows() -> list[list[Window]]:
+    """Batches of several shapes. The text is made up, so that a trace keeps none of the user's."""
+    words = find_words(Document("The Bank of Peru (est. 1922) interrelates anti-CD28 data. " * 12))
+    return [
+        [Window(words, at, at + n, range(at, at + n)) for at, n in enumerate(lengths)]
+        for lengths in [(9, 5), (1,), (2, 30, 7), (150, 3)]
+    ]
 
 
 def export(

@@ -1,14 +1,15 @@
 """Gold entities as spans of words, and the reasons why a model cannot reach some."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nestner.codecs.span import SpanCodec
-from nestner.decode import Candidate, decode
-from nestner.document import Document, Entity, distinct
-from nestner.segment import Words, find_words, word_interiors
+from nestner.codecs.base import Codec
+from nestner.decode import Candidate, outermost
+from nestner.document import Document, Entity, Span, distinct
+from nestner.segment import Words, find_words, splits_a_word
 
 
 class Unreachable(NamedTuple):
@@ -47,23 +48,38 @@ def align(document: Document) -> Aligned:
     return aligned
 
 
-def unreachable(aligned: Aligned, codec: SpanCodec) -> Iterator[Unreachable]:
+def label_sets(spans: Iterable[Candidate]) -> dict[Span, tuple[str, ...]]:
+    """The labels of each extent, in order."""
+    labels: dict[Span, tuple[str, ...]] = defaultdict(tuple)
+    for span in sorted(spans):
+        labels[span.start, span.end] += (span.label,)
+    return labels
+
+
+def unreachable(aligned: Aligned, codec: Codec) -> Iterator[Unreachable]:
     """The entities that not even a perfect network would give back as they are."""
     yield from aligned.unaligned
-    spec, words, interiors = codec.spec, aligned.words, word_interiors(aligned.document)
+    spec, words = codec.spec, aligned.words
     sentence_ends = [end for _, end in codec.sentences(aligned.document, words)]
     listed = {miss.entity for miss in aligned.unaligned}
     reasons = {}
     for span in aligned.spans:
+        edges = words.starts[span.start], words.ends[span.end - 1]
         if span.end - span.start > spec.max_width:
             reasons[span] = f"wider than {spec.max_width} words (raise max_width)"
         elif span.end > sentence_ends[bisect_right(sentence_ends, span.start)]:
             reasons[span] = "crosses the end of a sentence"
-        elif {words.starts[span.start], words.ends[span.end - 1]} & interiors:
+        elif any(splits_a_word(aligned.document, edge) for edge in edges):
             reasons[span] = "splits one of the document's own words, so is found only in raw text"
     possible = aligned.spans.keys() - reasons.keys()
-    for span in sorted(possible - set(decode(possible, spec.overlap))):
-        reasons[span] = f"overlaps another, which overlap={spec.overlap} forbids"
+    kept = outermost(possible, spec.overlap)
+    for span in sorted(possible - kept):
+        reasons[span] = f"overlaps another, and overlap={spec.overlap} keeps only the outermost"
+    if spec.joins_neighbours:
+        breaks = set(sentence_ends)
+        ends = {(span.end, span.label) for span in kept if span.end not in breaks}
+        for span in sorted(span for span in kept if (span.start, span.label) in ends):
+            reasons[span] = "touches another of its type, and is joined to it (set scheme=bioes)"
     for span, reason in reasons.items():
         if aligned.spans[span] not in listed:
             yield Unreachable(aligned.spans[span], aligned.document, reason)

@@ -3,6 +3,7 @@
 import logging
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
@@ -10,16 +11,15 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 from rich.progress import Progress
-from torch import Tensor, nn
+from torch import Tensor
 
-from nestner.codecs.arrays import Arrays
-from nestner.config import TrainingConfig
 from nestner.errors import NestnerError
 from nestner.scoring import Scores
 from nestner.terminal import progress_bar
 from nestner.training.backend import to_tensors
 from nestner.training.checkpoint import Checkpoint
 from nestner.training.schedule import Schedule
+from nestner.training.trainee import Trainee
 
 logger = logging.getLogger(__name__)
 
@@ -30,25 +30,21 @@ class Loop:
     def __init__(
         self,
         *,
-        objective: nn.Module,
-        pretrained: nn.Module | None,
-        collate: Callable[[list[int], random.Random], Arrays],
+        trainee: Trainee,
         validate: Callable[[], Scores],
         schedule: Schedule,
-        config: TrainingConfig,
         accelerator: Accelerator,
         checkpoint: Checkpoint,
     ) -> None:
-        """`objective` maps a batch to its loss. Its `pretrained` part has its own rate."""
-        self._objective = objective
-        self._collate = collate
+        self._objective = trainee.objective
+        self._collate = trainee.collate
         self._validate = validate
         self._schedule = schedule
-        self._config = config
+        self._config = trainee.codec.spec.config
         self._accelerator = accelerator
         self._checkpoint = checkpoint
-        self._prepared = accelerator.prepare(objective)
-        self._optimizer = accelerator.prepare(_optimizer(objective, pretrained, config))
+        self._prepared = accelerator.prepare(trainee.objective)
+        self._optimizer = accelerator.prepare(_optimizer(trainee))
         self._step = 0
         self._total_loss = 0.0
         self._best_f1 = -1.0
@@ -144,16 +140,12 @@ def _show(bar: Progress, step: int, description: str) -> None:
     bar.update(bar.task_ids[0], completed=step, description=description)
 
 
-def _optimizer(
-    objective: nn.Module, pretrained: nn.Module | None, config: TrainingConfig
-) -> torch.optim.Optimizer:
-    slow = set(pretrained.parameters()) if pretrained else set()
-    trained = [one for one in objective.parameters() if one.requires_grad]
-    groups = [
-        {"params": [one for one in trained if one not in slow], "full_rate": config.learning_rate},
-        {
-            "params": [one for one in trained if one in slow],
-            "full_rate": config.encoder_learning_rate,
-        },
-    ]
+def _optimizer(trainee: Trainee) -> torch.optim.Optimizer:
+    config = trainee.codec.spec.config
+    own_rates = trainee.own_rates()
+    by_rate = defaultdict(list)
+    for parameter in trainee.objective.parameters():
+        if parameter.requires_grad:
+            by_rate[own_rates.get(parameter, config.learning_rate)].append(parameter)
+    groups = [{"params": parameters, "full_rate": rate} for rate, parameters in by_rate.items()]
     return torch.optim.AdamW(groups, weight_decay=config.weight_decay, fused=True)

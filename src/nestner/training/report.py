@@ -5,7 +5,7 @@ import reprlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from nestner.codecs.span import SpanCodec
+from nestner.codecs.base import Codec
 from nestner.document import distinct, nested
 from nestner.training.gold import Aligned, Unreachable, unreachable
 
@@ -17,7 +17,7 @@ _SHORT = reprlib.Repr()
 _SHORT.maxstring = 70
 
 
-def report(name: str, corpus: Sequence[Aligned], codec: SpanCodec) -> None:
+def report(name: str, corpus: Sequence[Aligned], codec: Codec) -> None:
     by_document = [distinct(item.document.entities) for item in corpus]
     labels = Counter(entity.label for entities in by_document for entity in entities)
     logger.info(

@@ -5,27 +5,27 @@ import random
 from collections.abc import Sequence
 
 from nestner.batching import batches_by_length
-from nestner.config import TrainingConfig
+from nestner.config.base import Config
 
 # A smaller corpus is read more often: 10,000 words take 22 epochs, and 100,000 take 5.
 _EPOCH_SCALE = 10_000
 _EPOCH_RANGE = (4, 40)
 # A small corpus gets small batches, so that an epoch still has about this many steps.
 _STEPS_AN_EPOCH = 50
-_BATCH_WORDS_RANGE = (128, 512)
+_SMALLEST_BATCH = 128
 _FEWEST_STEPS_AN_EPOCH = 8
 
 
 class Schedule:
     """A function of the settings and the step alone, which lets a run resume at any step."""
 
-    def __init__(self, lengths: Sequence[int], config: TrainingConfig) -> None:
+    def __init__(self, lengths: Sequence[int], config: Config) -> None:
         self._lengths = lengths
         self._config = config
         n_words = sum(lengths)
         usual_epochs = _clamp(_EPOCH_SCALE / n_words ** (2 / 3), *_EPOCH_RANGE)
         epochs = config.epochs or max(round(config.effort * usual_epochs), 1)
-        usual_words = int(_clamp(n_words / _STEPS_AN_EPOCH, *_BATCH_WORDS_RANGE))
+        usual_words = int(_clamp(n_words / _STEPS_AN_EPOCH, _SMALLEST_BATCH, config.largest_batch))
         most_words = math.ceil(n_words / _FEWEST_STEPS_AN_EPOCH)
         self.batch_words = config.batch_words or min(usual_words, most_words)
         self.steps_an_epoch = len(self.batches(epoch=0))

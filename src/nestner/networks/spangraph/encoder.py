@@ -9,11 +9,11 @@ from nestner.codecs.vocabulary import N_RESERVED
 from nestner.networks.bilstm import BiLSTM
 from nestner.networks.spangraph.inputs import (
     CharacterInput,
+    GazetteerInput,
     PosInput,
-    Tensors,
     TransformerInput,
-    WordInput,
 )
+from nestner.networks.words import Tensors, WordInput
 
 
 class WordEncoder(nn.Module):
@@ -38,7 +38,9 @@ class WordEncoder(nn.Module):
             )
         if transformer is not None:
             self.transformer = TransformerInput(model=transformer, freeze=config.freeze)
-        self.inputs = [part for part in (self.words, self.characters, self.transformer) if part]
+        gazetteers = spec.gazetteers and GazetteerInput(size=spec.gazetteers.size)
+        parts = self.words, self.characters, self.transformer, gazetteers
+        self.inputs = [part for part in parts if part]
         size = sum(part.size for part in self.inputs)
         if spec.pos_tags:
             self.pos = PosInput(input_size=size, n_tags=len(spec.pos_tags), size=config.pos_size)

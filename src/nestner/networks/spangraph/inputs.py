@@ -1,34 +1,13 @@
-"""The four inputs of a word (eq. 1). Each gives `[batch, words, size]`."""
-
-from collections.abc import Mapping
+"""The inputs of a word besides its own vector (eq. 1). Each gives `[batch, words, size]`."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import PreTrainedModel
 
-from nestner.codecs.vocabulary import PADDING, UNKNOWN
+from nestner.codecs.vocabulary import PADDING
 from nestner.networks.bilstm import BiLSTM
-
-Tensors = Mapping[str, Tensor]
-
-
-class WordInput(nn.Module):
-    """Word vectors. Training hides some words, which teaches it the vector for unknown ones."""
-
-    def __init__(self, *, n_words: int, size: int, dropout: float) -> None:
-        super().__init__()
-        self.size = size
-        self.dropout = dropout
-        self.table = nn.Embedding(n_words, size)
-        nn.init.normal_(self.table.weight, std=0.1)
-
-    def forward(self, inputs: Tensors) -> Tensor:
-        ids = inputs["word_ids"]
-        if self.training:
-            ids = ids.masked_fill(torch.rand(ids.shape, device=ids.device) < self.dropout, UNKNOWN)
-        vectors: Tensor = self.table(ids)
-        return vectors
+from nestner.networks.words import Tensors
 
 
 class CharacterInput(nn.Module):
@@ -70,6 +49,17 @@ class TransformerInput(nn.Module):
         states = F.pad(output.last_hidden_state.flatten(0, 1), (0, 0, 1, 0))  # Row 0 is padding.
         n_pieces = (inputs["pieces"] > 0).sum(dim=2, keepdim=True).clamp(min=1)
         return F.embedding(inputs["pieces"], states).sum(dim=2) / n_pieces
+
+
+class GazetteerInput(nn.Module):
+    """A word's places in the names of each class, as they come from the codec."""
+
+    def __init__(self, *, size: int) -> None:
+        super().__init__()
+        self.size = size
+
+    def forward(self, inputs: Tensors) -> Tensor:
+        return inputs["gazetteers"]
 
 
 class PosInput(nn.Module):

@@ -6,8 +6,8 @@ from torch.nn import functional as F
 
 from nestner.codecs.span import SpanSpec
 from nestner.networks.spangraph.filter import focal_loss
-from nestner.networks.spangraph.inputs import Tensors
 from nestner.networks.spangraph.model import SpanGraph
+from nestner.networks.words import Tensors
 
 #: In `pos_ids`: padding, or a word without a tag.
 NO_TAG = -1

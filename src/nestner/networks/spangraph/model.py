@@ -10,9 +10,9 @@ from nestner.codecs.span import SpanSpec
 from nestner.networks.spangraph.attention import PrototypeGraph
 from nestner.networks.spangraph.encoder import WordEncoder
 from nestner.networks.spangraph.filter import SpanFilter
-from nestner.networks.spangraph.inputs import Tensors
 from nestner.networks.spangraph.prototypes import Prototypes
 from nestner.networks.spangraph.spans import SpanGrid
+from nestner.networks.words import Tensors
 
 
 class SpanGraph(nn.Module):
@@ -24,6 +24,7 @@ class SpanGraph(nn.Module):
         "word_ids": ("batch", "words"),
         "form_ids": ("batch", "words"),
         "spellings": ("forms", "characters"),
+        "gazetteers": ("batch", "words"),
         "subword_ids": ("rows", "subwords"),
         "subword_mask": ("rows", "subwords"),
         "pieces": ("batch", "words", "pieces"),

@@ -12,7 +12,7 @@ from nestner.codecs.arrays import Arrays
 from nestner.codecs.span import SpanCodec
 from nestner.codecs.vocabulary import UNKNOWN
 from nestner.segment import Window, Words
-from nestner.training.examples import Example, Gold, collate
+from nestner.training.span.examples import Example, Gold, collate
 
 # The automatic share falls from this, for the smallest corpus, to nothing at so many words.
 _FULL_SHARE = 0.4

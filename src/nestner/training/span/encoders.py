@@ -1,17 +1,13 @@
-"""What a model starts from: a Hugging Face encoder, word vectors, or a trained model."""
+"""Hugging Face encoders."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-import safetensors.torch
 import torch
 import transformers
-from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
-from nestner.codecs.arrays import Array
 from nestner.codecs.subwords import EncoderSpec
 from nestner.errors import NestnerError
 
@@ -56,37 +52,6 @@ def blank_encoder(spec: EncoderSpec) -> PreTrainedModel:
     config = AutoConfig.for_model(**json.loads(spec.config_json))
     model: PreTrainedModel = AutoModel.from_config(config, dtype=torch.float32)
     return model
-
-
-def load_vectors(path: Path, *, limit: int) -> dict[str, Array]:
-    """The first `limit` vectors of a GloVe or word2vec file, by lower-case word."""
-    from gensim.models import KeyedVectors
-    from gensim.utils import open as open_compressed
-
-    try:
-        with open_compressed(path.resolve(), "rb") as file:
-            first_line = file.readline().split()
-        vectors = KeyedVectors.load_word2vec_format(
-            path.resolve(),
-            binary=".bin" in path.suffixes,
-            no_header=not (len(first_line) == 2 and first_line[1].isdigit()),
-            limit=limit,
-        )
-    except (OSError, ValueError, EOFError, TypeError) as error:
-        raise NestnerError(
-            f"{path}: Cannot read word vectors: {error}. "
-            "Give a GloVe or word2vec text file, or a word2vec file that ends in .bin."
-        ) from None
-    # Such files list common words first, so the first spelling wins.
-    return {word.lower(): vectors[word] for word in reversed(vectors.index_to_key) if word}
-
-
-@torch.no_grad()
-def inherit_weights(network: nn.Module, weights: bytes) -> None:
-    """Load a trained model's weights. Tables that grew keep fresh rows for their new items."""
-    stored = safetensors.torch.load(weights)
-    for name, tensor in network.state_dict().items():
-        tensor[: len(stored[name])] = stored[name]
 
 
 @contextmanager

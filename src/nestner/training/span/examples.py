@@ -1,6 +1,6 @@
 """Training windows with their answers, and their arrays."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,8 +11,7 @@ from nestner.codecs.arrays import Arrays, padded
 from nestner.codecs.span import SpanCodec
 from nestner.networks.spangraph.loss import ALONE, NO_TAG
 from nestner.segment import Window, Words
-from nestner.training.gold import Aligned
-from nestner.training.survey import label_sets
+from nestner.training.gold import Aligned, label_sets
 
 
 class Gold(NamedTuple):
@@ -39,7 +38,7 @@ def make_examples(corpus: Sequence[Aligned], codec: SpanCodec) -> Iterator[Examp
     for item in corpus:
         labels = label_sets(item.spans)
         extents = list(labels)
-        pos_ids = _pos_ids(item, codec.spec.pos_tags)
+        pos_ids = _pos_ids(item.words, codec.spec.pos_tags)
         for window in codec.windows(item.document, item.words):
             first, last = (
                 bisect_left(extents, (at, 0)) for at in (window.owned.start, window.owned.stop)
@@ -75,12 +74,6 @@ def _mentions_alone(example: Example) -> Iterator[Example]:
         yield Example(Window(words, 0, len(words), range(1)), [span._replace(first=0)], [])
 
 
-def _pos_ids(item: Aligned, pos_tags: Sequence[str]) -> list[int]:
-    """Each word takes the tag of the corpus's word that it is part of."""
-    tags = item.document.tags.get("pos")
-    if not (tags and pos_tags):
-        return [NO_TAG] * len(item.words)
+def _pos_ids(words: Words, pos_tags: Sequence[str]) -> list[int]:
     ids = {tag: index for index, tag in enumerate(pos_tags)}
-    starts = [start for start, _ in item.document.words]
-    owners = (max(bisect_right(starts, start) - 1, 0) for start in item.words.starts)
-    return [ids.get(tags[owner], NO_TAG) for owner in owners]
+    return [ids.get(tag, NO_TAG) for tag in words.tags.get("pos", [""] * len(words))]

@@ -1,0 +1,1 @@
+"""One word's graph, node by node, and its picture."""

@@ -1,0 +1,1 @@
+"""Gazetteers from Wikidata."""
