@@ -1,5 +1,6 @@
 """Corpora and tiny encoders that the tests share."""
 
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 from nestner import Document, Entity
 
 NEWS = Path(__file__).parents[1] / "examples" / "news.jsonl"
+#: Public corpora and samples, if they lie beside the project.
+DATA = Path(__file__).parents[2] / "shared" / "data"
 
 SIZES = {
     "word_size": 16,
@@ -57,6 +60,14 @@ def with_pos(document):
     words = list(re.finditer(r"\w+|\S", document.text))
     tags = ["NAME" if word[0].istitle() else "OTHER" for word in words]
     return replace(document, words=[word.span() for word in words], tags={"pos": tags})
+
+
+def saved(folder, name, content):
+    """A file of bytes, of text, or of JSON Lines for a list of records."""
+    if isinstance(content, list):
+        content = "".join(json.dumps(record) + "\n" for record in content)
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder / name
 
 
 def found(document):

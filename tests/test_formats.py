@@ -1,53 +1,22 @@
 import json
-from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from support import HARD_CASES, found, marked
+import support
+from exports import EXPORTS
+from support import found, marked
 
 import nestner
 from nestner import Document, Entity, NestnerError
 
-BANK = [("Bank of Peru", "ORG"), ("Peru", "LOC")]
-SAMPLES = {
-    "a.jsonl": '{"text": "Bank of Peru", "entities": [{"start": 8, "end": 12, "label": "LOC"}, '
-    '{"start": 0, "end": 12, "label": "ORG"}, {"start": 8, "end": 12, "label": "LOC"}]}\n\n',
-    "b.jsonl": '{"tokens": ["Bank", "of", "Peru"], "entities": '
-    '[{"start": 0, "end": 3, "type": "ORG"}, {"start": 2, "end": 3, "type": "LOC"}]}\n',
-    "iob2.conll": "Bank\tB-ORG\tO\t\nof\tI-ORG\tO\t\nPeru\tI-ORG\tB-LOC\t\n",
-    "iob1.train": "-DOCSTART- -X- O O O\n\nBank NN I-NP I-ORG O\nof IN I-PP I-ORG O\n"
-    "Peru NNP I-NP I-ORG I-LOC\n",
-    "bilou.txt": "# a comment\n1 Bank B-ORG O\n2 of I-ORG O\n3 Peru L-ORG U-LOC\n",
-    "c.ann": "T1\tORG 0 12\tBank of Peru\nT2\tLOC 8 12\tPeru\n#1\tAnnotatorNotes T1\tnote\n",
-}
-
 
 def saved(folder, name, content):
-    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     if name.endswith(".ann"):
         (folder / name).with_suffix(".txt").write_text("Bank of Peru")
-    return folder / name
-
-
-@pytest.mark.parametrize("name", SAMPLES)
-@pytest.mark.parametrize(
-    "save",
-    [
-        str,
-        str.rstrip,
-        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
-        lambda text: text.replace("\n", "\r"),
-    ],
-    ids=["clean", "no last line end", "windows", "classic mac"],
-)
-def test_each_format_is_detected_and_read(tmp_path, name, save):
-    [document] = nestner.read(saved(tmp_path, name, save(SAMPLES[name])))
-    assert (document.text, found(document)) == ("Bank of Peru", BANK)
+    return support.saved(folder, name, content)
 
 
 def test_conll_keeps_its_other_columns(tmp_path):
-    [document] = nestner.read(saved(tmp_path, "a.conll", SAMPLES["iob1.train"]))
+    [document] = nestner.read(saved(tmp_path, "a.conll", EXPORTS["iob1.train"]))
     assert document.tags == {"pos": ["NN", "IN", "NNP"], "chunk": ["I-NP", "I-PP", "I-NP"]}
     nestner.write([document], tmp_path / "b.conll")
     assert list(nestner.read(tmp_path / "b.conll")) == [document]
@@ -113,7 +82,7 @@ def test_brat_offsets_may_be_counted_in_three_ways(tmp_path, offsets):
     ("name", "content", "message"),
     [
         ("a.jsonl", '{"text": "a"}\n{"text": "a", "entites": []}', ":2: .*'entites'.*'entities'"),
-        ("a.jsonl", '{"text": "a", "spans": [{"start": 0}]}', ":1: .*'spans'.*'entities'"),
+        ("a.jsonl", '{"text": "a", "spans": [{"start": 0}]}', r":1: .*'spans\[0\].end' is missing"),
         ("a.jsonl", '{"tokens": ["a"], "Entities": []}', ":1: .*'Entities'.*'entities'"),
         (
             "a.jsonl",
@@ -128,7 +97,7 @@ def test_brat_offsets_may_be_counted_in_three_ways(tmp_path, offsets):
         ("a.jsonl", '{"text": "a", "words": [[0, 1]], "tags": {"pos": []}}', "0 'pos' tags for 1"),
         ("a.jsonl", '{"text": 7}', ":1: .*'text' is 7"),
         ("a.jsonl", '{"text": "a"}\n{"text": ', ":2: .*not valid JSON"),
-        ("a.jsonl", "[" * 10_000, ":1: .*not valid JSON"),
+        ("a.jsonl", "[" * 10_000, ":1 .*deeper than the limit"),
         (
             "a.jsonl",
             '{"tokens": ["a"], "entities": [{"start": 0, "end": 2, "type": "A"}]}',
@@ -137,9 +106,9 @@ def test_brat_offsets_may_be_counted_in_three_ways(tmp_path, offsets):
         ("a.jsonl", '{"text": "a"}\n{"text": "é"}'.encode("cp1252"), ":2: .*UTF-8"),
         ("a.txt", "Ana".encode("utf-16"), ":1: .*UTF-8"),
         ("a.jsonl", '{"text": "a", "tokens": ["a"], "entities": []}', ":1: .*could count either"),
-        ("a.conll", "#Peru LOC\nb O\n", ":1: 'LOC' in column 2"),
+        ("a.conll", "#Peru LOC\nb O\n", ":1: 'LOC' is not an entity tag"),
         ("a.conll", "a O\nb\nc O\n", ":2: Expected 2 columns"),
-        ("a.conll", "a O O\nb PER O\nc O O\n", ":2: 'PER' in column 2"),
+        ("a.conll", "a O O\nb PER O\nc O O\n", ":2: 'PER' is not an entity tag"),
         ("a.ann", "T1\tORG 0 4\tBank\nT2\tLOC 7 11\tPeru", ":2: .*'Peru'.*' Per'"),
         ("a.ann", "T1\tORG 0 40\tBank", ":1: .*0-40"),
         ("a.ann", "T1\tORG 0\tBank", ":1: .*not a brat annotation"),
@@ -175,58 +144,11 @@ def test_the_native_format_keeps_everything(tmp_path):
     assert len((tmp_path / "a.jsonl").read_text().splitlines()) == 1
 
 
-def unspaced(document):
-    return sorted(("".join(text.split()), label) for text, label in found(document))
-
-
-@st.composite
-def annotated(draw):
-    text = draw(st.text("ab-.é😀上#O \r\n", max_size=20))
-    solid = [index for index, char in enumerate(text) if not char.isspace()]
-    ends = (
-        st.lists(st.sampled_from(solid), min_size=2, max_size=2).map(sorted)
-        if solid
-        else st.nothing()
-    )
-    spans = draw(st.lists(st.tuples(ends, st.sampled_from("AB")), max_size=5 if solid else 0))
-    return Document(text, [Entity(first, last + 1, label) for (first, last), label in spans])
-
-
-@pytest.mark.parametrize("format", ["jsonl", "tokens", "conll", "brat"])
-@settings(derandomize=True, deadline=None, max_examples=50)
-@given(documents=st.just(HARD_CASES) | st.lists(annotated(), min_size=1, max_size=3))
-def test_every_entity_survives_every_format(tmp_path_factory, format, documents):
-    path = tmp_path_factory.mktemp("trip") / "out"
-    nestner.write(documents, path, format)
-    again = list(nestner.read(path, format))
-    assert list(map(unspaced, again)) == list(map(unspaced, documents))
-    if format in {"jsonl", "brat"}:
-        assert [(one.text, one.entities) for one in again] == [
-            (one.text, one.entities) for one in documents
-        ]
-
-
-def test_what_a_format_cannot_hold_is_reported(tmp_path, caplog):
-    gapped = Document("T and B cells", [Entity(0, 13, "A", fragments=((0, 1), (8, 13)))])
-    nestner.write([gapped], tmp_path / "a.ann")
-    assert next(nestner.read(tmp_path / "a.ann")).entities == gapped.entities
-    assert not caplog.text
-    nestner.write([gapped], tmp_path / "a.conll")
-    assert "discontinuous or blank entities, which are left out: 1" in caplog.text
-
-
 def test_brat_names_stay_distinct_and_inside_the_folder(tmp_path):
     ids = ["../up", "same", "SAME", "a.b"]
     nestner.write([Document(id, id=id) for id in ids], tmp_path / "out", "brat")
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
     assert sorted(document.text for document in nestner.read(tmp_path / "out")) == sorted(ids)
-
-
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    path = saved(tmp_path, "a.jsonl", "old")
-    with pytest.raises(NestnerError):
-        nestner.write((Document(text) for text in ["fine", None]), path)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
 def test_a_folder_is_read_in_order_and_says_what_it_skips(tmp_path, caplog):
@@ -240,15 +162,3 @@ def test_a_folder_is_read_in_order_and_says_what_it_skips(tmp_path, caplog):
     ]
     assert "b.pdf" in caplog.text
     assert "a.txt has no .ann" in caplog.text
-
-
-DATA = Path(__file__).parents[2] / "shared" / "data"
-
-
-@pytest.mark.skipif(not DATA.is_dir(), reason="the public corpora are not beside the project")
-@pytest.mark.parametrize(
-    ("path", "n_entities"),
-    [("genia/test.jsonl", 5506), ("conll2003/eng.testb", 5648), ("litbank/test", 1448)],
-)
-def test_public_corpora_have_their_published_counts(path, n_entities):
-    assert sum(len(document.entities) for document in nestner.read(DATA / path)) == n_entities

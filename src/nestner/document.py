@@ -9,6 +9,8 @@ from nestner.errors import NestnerError
 
 Span = tuple[int, int]
 
+# How far from its offsets an error looks for an entity's text.
+_NEAR = 100
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -76,21 +78,29 @@ def anchored(entity: Entity, text: str) -> Entity:
     """`entity` with its text filled in, once its offsets are known to fit `text`."""
     _check_spans("entity", [(entity.start, entity.end)], len(text))
     _check_spans("fragment", entity.fragments, len(text))
-    name = f"The entity at {entity.start}-{entity.end}"
     if not entity.label.strip():
-        raise NestnerError(f"{name} has an empty label. Give it one.")
+        raise NestnerError(f"{_name(entity)} has an empty label. Give it one.")
     if (entity.spans[0][0], entity.spans[-1][1]) != (entity.start, entity.end):
-        raise NestnerError(f"{name} must start with its first fragment and end with its last.")
-    covered = " ".join(text[start:end] for start, end in entity.spans)
+        raise NestnerError(
+            f"{_name(entity)} must start with its first fragment and end with its last."
+        )
+    covered = _covered(entity, text)
     if entity.text == covered and len(entity.fragments) != 1:
         return entity
-    if entity.text and entity.text.split() != covered.split():
+    if not fits(entity, text):
         raise NestnerError(
-            f"{name} is given as {entity.text!r}, but the text there is {covered!r}. "
-            "Offsets count code points from 0, end exclusive, and a CRLF counts as two."
+            f"{_name(entity)} is given as {entity.text!r}, but the text there is {covered!r}. "
+            + _hint(entity, text)
         )
     fragments = entity.fragments if len(entity.fragments) > 1 else ()
     return replace(entity, text=covered, fragments=fragments)
+
+
+def fits(entity: Entity, text: str) -> bool:
+    """Whether its offsets lie in `text`, and hold any text that it came with, spacing aside."""
+    return 0 <= entity.start < entity.end <= len(text) and (
+        not entity.text or entity.text.split() == _covered(entity, text).split()
+    )
 
 
 def distinct(entities: Iterable[Entity]) -> list[Entity]:
@@ -110,6 +120,21 @@ def nested(entities: Sequence[Entity]) -> list[bool]:
         flags[index] |= nearest_end <= entity.end
         nearest_end = min(nearest_end, entity.end)
     return flags
+
+
+def _name(entity: Entity) -> str:
+    return f"The entity at {entity.start}-{entity.end}"
+
+
+def _covered(entity: Entity, text: str) -> str:
+    return " ".join(text[start:end] for start, end in entity.spans)
+
+
+def _hint(entity: Entity, text: str) -> str:
+    for shift in sorted(range(-_NEAR, _NEAR), key=abs):
+        if entity.start + shift >= 0 and text.startswith(entity.text, entity.start + shift):
+            return f"That text starts at {entity.start + shift}. Mend the offsets."
+    return "Offsets count code points from 0, end exclusive, and a CRLF counts as two."
 
 
 def _check_spans(kind: str, spans: Iterable[Span], length: int) -> None:

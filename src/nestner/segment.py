@@ -31,6 +31,10 @@ _WORD = regex.compile(
     rf"|[^{_BLANK}][\p{{M}}\p{{Emoji_Modifier}}]{{0,{LONGEST_WORD - 1}}}",
     regex.VERSION1,
 )
+_JOINED = regex.compile(
+    rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]{{2}}|\S[\p{{M}}\p{{Emoji_Modifier}}]",
+    regex.VERSION1,
+)
 _BLANK_LINE = regex.compile(r"\n[^\S\n]*\n")
 # The splitter knows "E. coli", but not "anti-E. coli".
 _GENUS = regex.compile(r"\p{Lu} \. \p{Ll}+")
@@ -109,6 +113,11 @@ def tags_at(document: Document, offsets: Iterable[int]) -> dict[str, list[str]]:
     starts = [start for start, _ in document.words]
     owners = [max(bisect_right(starts, offset) - 1, 0) for offset in offsets]
     return {name: [column[owner] for owner in owners] for name, column in document.tags.items()}
+
+
+def cuts_a_word(text: str, offset: int) -> bool:
+    """Whether no entity could start or end at `offset`, because a word runs on through it."""
+    return offset > 0 and _JOINED.match(text, offset - 1) is not None
 
 
 def splits_a_word(document: Document, offset: int) -> bool:

@@ -6,7 +6,9 @@ import sys
 
 import typer
 
+from nestner.cli.check import check
 from nestner.cli.convert import convert
+from nestner.cli.download import download
 from nestner.cli.evaluate import evaluate
 from nestner.cli.gazetteer import gazetteer
 from nestner.cli.graph import graph
@@ -22,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, tag, evaluate, convert, graph, gazetteer):
+for command in (train, tag, evaluate, convert, check, download, graph, gazetteer):
     app.command()(command)
 
 

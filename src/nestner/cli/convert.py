@@ -4,14 +4,17 @@ from typing import Annotated
 from typer import Argument
 
 import nestner
-from nestner.cli.options import From, To
+from nestner.cli.options import To
+from nestner.cli.reading import Reader, with_reader
 
 
+@with_reader
 def convert(
     source: Annotated[Path, Argument(metavar="IN", help="A file or folder to read.")],
     target: Annotated[Path, Argument(metavar="OUT", help="The file, or brat folder, to write.")],
-    from_format: From = None,
     to_format: To = None,
+    *,
+    reader: Reader,
 ) -> None:
     """Convert annotated text from one format to another."""
-    nestner.write(nestner.read(source, from_format), target, to_format)
+    nestner.write(reader.read(source), target, to_format)

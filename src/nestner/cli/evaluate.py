@@ -10,7 +10,8 @@ from rich.text import Text
 from typer import Argument, Option
 
 import nestner
-from nestner.cli.options import From, Model
+from nestner.cli.options import AsJson, Model
+from nestner.cli.reading import Reader, with_reader
 from nestner.errors import NestnerError
 from nestner.terminal import printable, progress_bar
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from nestner.scoring import Evaluation, Scores
 
 
+@with_reader
 def evaluate(
     gold: Annotated[Path, Argument(help="The annotated file or folder.")],
     model: Model = None,
@@ -31,16 +33,19 @@ def evaluate(
         list[Path] | None,
         Option(metavar="PATH", help="Training data, to score unseen mentions. May be repeated."),
     ] = None,
-    format: From = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
+    *,
+    reader: Reader,
 ) -> None:
     """Score a model, or its predictions, against annotated text."""
     if (model is None) == (predicted is None):
         raise NestnerError("Give either --model DIR or --predicted PATH.")
-    truths = list(nestner.read(gold, format))
+    truths = list(reader.read(gold))
     if not any(document.entities for document in truths):
         raise NestnerError(f"{gold}: There are no entities to score against. Give annotated text.")
-    seen = [document for path in train for document in nestner.read(path)] if train else None
+    seen = (
+        [document for path in train for document in reader.read_any_format(path)] if train else None
+    )
     if predicted is None:
         with progress_bar() as bar:
             tagged = nestner.load(model).pipe(truths)

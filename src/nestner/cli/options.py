@@ -11,13 +11,15 @@ Model = Annotated[Path | None, Option("--model", metavar="DIR", help="The model 
 Gazetteers = Annotated[
     Path | None, Option(metavar="DIR", help="A folder of lists of names, a .txt file a class.")
 ]
-From = Annotated[
-    str | None,
-    Option("--from", metavar="FORMAT", help="jsonl, tokens, conll, brat or text. Default: detect."),
-]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 To = Annotated[
     str | None,
-    Option("--to", metavar="FORMAT", help="jsonl, tokens, conll or brat. Default: by the name."),
+    Option(
+        "--to",
+        metavar="FORMAT",
+        help="jsonl, tokens, conll, brat, spacy, label_studio, csv or parquet. "
+        "Default: by the name.",
+    ),
 ]
 Output = Annotated[Path, Option(metavar="PATH", help="Where to write.")]
 

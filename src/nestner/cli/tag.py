@@ -8,7 +8,8 @@ from rich.text import Text
 from typer import Argument, Option
 
 import nestner
-from nestner.cli.options import From, Model, Output, To
+from nestner.cli.options import Model, Output, To
+from nestner.cli.reading import Reader, with_reader
 from nestner.document import Document
 from nestner.errors import NestnerError
 from nestner.files import STANDARD_STREAM
@@ -16,13 +17,15 @@ from nestner.render import draw
 from nestner.terminal import printable
 
 
+@with_reader
 def tag(
     text: Annotated[str | None, Argument(help="The text. Default: standard input.")] = None,
     input: Annotated[Path | None, Option(metavar="PATH", help="A file or folder to tag.")] = None,
     model: Model = None,
     output: Output = STANDARD_STREAM,
-    from_format: From = None,
     to_format: To = None,
+    *,
+    reader: Reader,
 ) -> None:
     """Find the entities in a text, a file or a folder."""
     if text is not None and input is not None:
@@ -32,13 +35,15 @@ def tag(
     if input and output.is_file() and output.resolve().is_relative_to(input.resolve()):
         raise NestnerError(f"{output}: This file is part of the input. Name another output.")
     texts: Iterable[str | Document] = (
-        nestner.read(input or STANDARD_STREAM, from_format) if text in {None, "-"} else [str(text)]
+        reader.read(input or STANDARD_STREAM, text_only=True)
+        if text in {None, "-"}
+        else [str(text)]
     )
     documents = nestner.load(model).pipe(texts)
     if output == STANDARD_STREAM and to_format is None and sys.stdout.isatty():
         _draw(documents)
     else:
-        from nestner.formats import format_for
+        from nestner.formats.detect import format_for
 
         nestner.write(documents, output, to_format or format_for(output) or "jsonl")
 

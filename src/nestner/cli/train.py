@@ -5,12 +5,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 import nestner
-from nestner.cli.options import From, Gazetteers, assignments
+from nestner.cli.options import Gazetteers, assignments
+from nestner.cli.reading import Reader, with_reader
 from nestner.terminal import show_log
 
 logger = logging.getLogger(__name__)
 
 
+@with_reader
 def train(
     paths: Annotated[list[Path], Argument(metavar="TRAIN...", help="Annotated files or folders.")],
     out: Annotated[Path, Option(metavar="DIR", help="The model folder to write.")],
@@ -32,8 +34,9 @@ def train(
     gazetteers: Gazetteers = None,
     init: Annotated[Path | None, Option(metavar="MODEL", help="A model to train further.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False,
-    format: From = None,
     verbose: Annotated[bool, Option("--verbose", help="List every entity out of reach.")] = False,
+    *,
+    reader: Reader,
 ) -> None:
     """Train a model on annotated text."""
     if verbose:
@@ -43,9 +46,9 @@ def train(
         settings["gazetteers"] = str(gazetteers)
     try:
         nestner.train(
-            (document for path in paths for document in nestner.read(path, format)),
+            (document for path in paths for document in reader.read(path)),
             out,
-            dev=nestner.read(dev, format) if dev else None,
+            dev=reader.read(dev) if dev else None,
             preset=preset,
             config=config,
             settings=settings,

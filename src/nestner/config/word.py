@@ -47,7 +47,6 @@ class WordConfig(WordNetworkConfig, Config):
 
 
 _PAPER: dict[str, object] = {
-    "effort": 2.0,
     "largest_batch": 1024,
     "learning_rate": 4e-3,
     "input_dropout": 0.1,

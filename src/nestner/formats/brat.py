@@ -1,139 +1,112 @@
-"""brat standoff: a .txt file with the text, and beside it an .ann file with the entities."""
+"""Reads brat standoff: a .txt file with the text, and beside it an .ann file with the entities."""
 
-import logging
+import codecs
 import re
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from nestner.document import Document, Entity, Span, anchored
-from nestner.errors import NestnerError, located
-from nestner.files import STANDARD_STREAM, Line, read_lines, read_text, replacing
+from nestner.document import Document, Entity, fits
+from nestner.errors import NestnerError, PlacedError
+from nestner.files import STANDARD_STREAM, unpacked
+from nestner.formats.offsets import Reading, at, countings, recounted, settle
+from nestner.formats.source import Source
 
-logger = logging.getLogger(__name__)
-
-_ENTITY = re.compile(r"T\S*\s+(\S+) +(\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\s(.*))?")
-# Relations, events, attributes, normalisations, notes and equivalences.
-_OTHER = re.compile(r"[REAMN]\d+\s|[#*]")
+_ENTITY = re.compile(
+    r"(T\S*)\s+(\S+) +([0-9]{1,12} [0-9]{1,12}(?:;[0-9]{1,12} [0-9]{1,12})*)(?:\s(.*))?", re.DOTALL
+)
+_EVENT = re.compile(r"E\S*\s+\S+:(T\S*)")
+#: An attribute, a concept or a note: its kind, its name, what it is about, and any value.
+_DETAIL = re.compile(r"([AMN#])\S*\s+(\S+) +(\S+)\s*(.*)", re.DOTALL)
+_RELATION = re.compile(r"R\S*\s+\S+ +\S+:|\*\s")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
-_LONGEST_NAME = 60
+
+
+def partner(path: Path, suffix: str) -> Path | None:
+    """The file of the same pair with that ending, packed or not."""
+    plain = unpacked(path).with_suffix(suffix)
+    return next((one for one in (plain, Path(f"{plain}.gz")) if one.is_file()), None)
 
 
 def is_annotated(path: Path) -> bool:
     """Whether `path` is the text of a brat pair."""
-    return path.suffix == ".txt" and path.with_suffix(".ann").is_file()
+    return unpacked(path).suffix == ".txt" and partner(path, ".ann") is not None
 
 
-def read(path: Path, lines: Iterable[Line]) -> Iterator[Document]:
-    _refuse_stream(path)
-    text_path, annotation_path = path.with_suffix(".txt"), path.with_suffix(".ann")
-    if not text_path.is_file():
-        raise NestnerError(f"{path}: Its text, {text_path.name}, is missing. Put it beside it.")
-    text = read_text(text_path)
-    entities, n_others = [], 0
-    for place, line in read_lines(annotation_path):
-        if match := _ENTITY.fullmatch(line.strip()):
-            label, offsets, covered = match.groups("")
-            spans = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
-            if spans != sorted(spans) and covered == " ".join(text[s:e] for s, e in spans):
-                covered = ""  # It is right, but would not be once the fragments are sorted.
-            entities.append(_at(spans, Entity(0, 0, label, covered, place=place)))
-        elif _OTHER.match(line):
-            n_others += 1
-        elif line.strip():
-            raise NestnerError(
-                f"{place}: This is not a brat annotation. "
-                "An entity is written: T1, a tab, LABEL START END, a tab, its text."
-            )
-    if n_others:
-        logger.warning("%s: Only entities are kept, not its %d other annotations.", path, n_others)
-    has_mark = text_path.stat().st_size > len(text.encode())
-    entities = [_rejoined(one, text) for one in _fitted(entities, text, has_mark=has_mark)]
-    yield Document(text, entities, path.stem, place=str(annotation_path))
-
-
-def write(documents: Iterable[Document], path: Path, losses: Counter[str]) -> None:
-    """Write pairs into the folder `path`, or one pair if it ends in .ann."""
-    _refuse_stream(path)
-    # A fault in a late document must not leave the earlier files rewritten.
-    documents = list(documents)
-    if path.suffix != ".ann":
-        paths = [path / f"{name}.ann" for name in _file_names(documents, losses)]
-    elif len(documents) == 1:
-        paths = [path]
-    else:
-        raise NestnerError(
-            f"{path}: An .ann file holds one document, not {len(documents)}. "
-            "Name a folder, and brat as the format (--to)."
-        )
-    for document, annotation_path in zip(documents, paths, strict=True):
-        text_path = annotation_path.with_suffix(".txt")
-        if (
-            text_path.is_file()
-            and not is_annotated(text_path)
-            and read_text(text_path) != document.text
-        ):
-            raise NestnerError(f"{text_path}: Another text is already here. Write somewhere else.")
-    if n_others := len(set(path.glob("*.ann")) - set(paths)):
-        logger.warning("%s already held %d other documents, which are still there.", path, n_others)
-    for document, annotation_path in zip(documents, paths, strict=True):
-        losses["the meta of documents"] += bool(document.meta)
-        losses["the words, sentences and tags of documents"] += bool(
-            document.words or document.sentences
-        )
-        with (
-            replacing(annotation_path.with_suffix(".txt")) as text_file,
-            replacing(annotation_path) as annotation_file,
-        ):
-            # Reading drops one byte-order mark, so a text that begins with one needs another.
-            encoding = "utf-8-sig" if document.text.startswith("\ufeff") else "utf-8"
-            text_file.write(document.text.encode(encoding))
-            annotation_file.write("".join(_annotations(document, losses)).encode())
-
-
-def _refuse_stream(path: Path) -> None:
+def refuse_stream(path: Path) -> None:
     if path == STANDARD_STREAM:
         raise NestnerError("brat needs pairs of files, not a stream. Name a folder.")
 
 
-def _at(spans: list[Span], entity: Entity) -> Entity:
-    spans = sorted(spans)
-    return replace(entity, start=spans[0][0], end=spans[-1][1], fragments=tuple(spans))
+def read(source: Source) -> Iterator[Document]:
+    refuse_stream(source.path)
+    with source.record(source.name):
+        name = unpacked(source.path).stem
+        text_path, annotation_path = partner(source.path, ".txt"), partner(source.path, ".ann")
+        if not (text_path and annotation_path):
+            missing = f"{name}.txt" if annotation_path else f"{name}.ann"
+            raise NestnerError(
+                f"The other file of its pair, {missing}, is missing. Put it beside it."
+            )
+        with source.beside(text_path) as texts, source.beside(annotation_path) as annotations:
+            text = texts.text()
+            entities = [] if source.options.text_only else _entities(annotations, text)
+        ways = list(countings(source.options, entities))
+        if texts.head.startswith(codecs.BOM_UTF8) and all(entity.text for entity in entities):
+            ways += [way._replace(lead=1) for way in ways]
+        reading = settle((recounted(text, entities, way) for way in ways), Reading(text, entities))
+        entities = [_rejoined(entity, text) for entity in reading.entities]
+        yield source.document(text, entities, name, place=str(annotation_path))
 
 
-def _fitted(entities: list[Entity], text: str, *, has_mark: bool) -> list[Entity]:
-    """Tools differ in how they count. The entities' own texts tell which way it was."""
-    breaks = [match.start() - n for n, match in enumerate(re.finditer("\r\n", text))]
+def _entities(source: Source, text: str) -> list[Entity]:
+    entities: list[tuple[str, Entity]] = []
+    details: dict[str, dict[str, Any]] = defaultdict(dict)
+    triggers = set()
+    for place, line in source.lines():
+        if match := _ENTITY.fullmatch(line := line.strip()):
+            id, label, offsets, covered = match.groups("")
+            spans = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
+            if spans != sorted(spans) and covered == " ".join(text[s:e] for s, e in spans):
+                covered = " ".join(text[s:e] for s, e in sorted(spans))
+            entities.append((id, at(spans, Entity(0, 0, label, covered, place=place))))
+        elif match := _EVENT.match(line):
+            triggers.add(match[1])
+            source.notes.not_kept("events and their triggers")
+        elif _RELATION.match(line):
+            source.notes.not_kept("relations")
+        elif match := _DETAIL.fullmatch(line):
+            _add_detail(details[match[3]], kind=match[1], name=match[2], value=match[4])
+        elif line and not line.startswith("#"):
+            message = (
+                "This is not a brat annotation. "
+                "An entity is written: T1, a tab, LABEL START END, a tab, its text."
+            )
+            source.notes.bad_entity(PlacedError(place, message))
+    kept = [(id, entity) for id, entity in entities if id not in triggers]
+    orphans = details.keys() - {id for id, _ in kept}
+    source.notes.not_kept("attributes and notes of other things than entities", len(orphans))
+    return [replace(entity, meta=details.get(id, {})) for id, entity in kept]
 
-    def crlf_as_one(offset: int) -> int:
-        return offset + bisect_left(breaks, offset)
 
-    def with_byte_order_mark(offset: int) -> int:
-        return offset - has_mark
-
-    try:
-        return _anchored(entities, text)
-    except NestnerError:
-        for move in (crlf_as_one, with_byte_order_mark):
-            moved = [_at([(move(s), move(e)) for s, e in one.spans], one) for one in entities]
-            with suppress(NestnerError):
-                return _anchored(moved, text)
-        raise
-
-
-def _anchored(entities: list[Entity], text: str) -> list[Entity]:
-    checked = []
-    for entity in entities:
-        with located(entity.place):
-            checked.append(anchored(entity, text))
-    return checked
+def _add_detail(meta: dict[str, Any], *, kind: str, name: str, value: str) -> None:
+    if kind == "N":
+        name, value = "concept", "".join(value.split()[:1])
+    elif kind == "#":
+        name = "note"
+    if name in meta:
+        earlier = meta[name] if isinstance(meta[name], list) else [meta[name]]
+        meta[name] = [*earlier, value or True]
+    else:
+        meta[name] = value or True
 
 
 def _rejoined(entity: Entity, text: str) -> Entity:
     """brat splits an entity at each line break. That does not make it discontinuous."""
+    if not (entity.fragments and fits(entity, text)):
+        return entity
     spans = [entity.spans[0]]
     for start, end in entity.spans[1:]:
         gap = text[spans[-1][1] : start]
@@ -141,36 +114,4 @@ def _rejoined(entity: Entity, text: str) -> Entity:
             spans[-1] = (spans[-1][0], end)
         else:
             spans.append((start, end))
-    return _at(spans, replace(entity, text=""))
-
-
-def _annotations(document: Document, losses: Counter[str]) -> Iterator[str]:
-    line_part = re.compile(r"[^\r\n]+")
-    for number, entity in enumerate(document.entities, start=1):
-        parts = [part for span in entity.spans for part in line_part.finditer(document.text, *span)]
-        if not parts:
-            losses["blank entities, which are left out"] += 1
-            continue
-        label = re.sub(r"\s", "_", entity.label)
-        losses["spaces in a label, which become _"] += label != entity.label
-        losses["line breaks at an entity's edge"] += entity.text != entity.text.strip("\r\n")
-        losses["the scores and meta of entities"] += bool(entity.score or entity.meta)
-        offsets = ";".join(f"{part.start()} {part.end()}" for part in parts)
-        yield f"T{number}\t{label} {offsets}\t{' '.join(part[0] for part in parts)}\n"
-
-
-def _file_names(documents: list[Document], losses: Counter[str]) -> Iterator[str]:
-    """Names from the ids that are distinct, whatever their case, and stay inside the folder."""
-    taken: set[str] = set()
-    for number, document in enumerate(documents, start=1):
-        id = (
-            str(document.id)
-            if document.id is not None
-            else str(number).zfill(len(str(len(documents))))
-        )
-        name = re.sub(r"^\.|[^\w.-]", "_", id)[:_LONGEST_NAME] or "_"
-        while name.casefold() in taken:
-            name += f"-{number}"
-        taken.add(name.casefold())
-        losses["ids that are no distinct file names, which are changed"] += name != id
-        yield name
+    return at(spans, replace(entity, text=""))

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from nestner.document import Document, Entity, Span
-from nestner.errors import located
-from nestner.files import Line
-from nestner.formats.records import Record, dump, parse, present
+from nestner.formats.records import Fields, Record, dump, present, with_text
+from nestner.formats.source import Source
+from nestner.validation import validated
 
 
-class _EntityRecord(Record):
+class EntityRecord(Record):
     start: int
     end: int
     label: str
@@ -18,35 +18,35 @@ class _EntityRecord(Record):
     score: float | None = None
     fragments: tuple[Span, ...] = ()
 
+    def entity(self, place: str) -> Entity:
+        return Entity(
+            self.start,
+            self.end,
+            self.label,
+            self.text,
+            self.score,
+            meta=self.all_meta,
+            fragments=self.fragments,
+            place=place,
+        )
+
 
 class _DocumentRecord(Record):
     text: str
     id: str | int | None = None
-    entities: list[_EntityRecord] = []
+    entities: list[EntityRecord] = []
     words: list[Span] = []
     sentences: list[Span] = []
     tags: dict[str, list[str]] = {}
 
 
-def read(path: Path, lines: Iterable[Line]) -> Iterator[Document]:
-    for place, record in parse(lines, _DocumentRecord):
-        entities = [
-            Entity(
-                entity.start,
-                entity.end,
-                entity.label,
-                entity.text,
-                entity.score,
-                meta=entity.all_meta,
-                fragments=entity.fragments,
-                place=place,
-            )
-            for entity in record.entities
-        ]
-        with located(place):
-            document = Document(
+def read(source: Source, records: Iterable[Fields]) -> Iterator[Document]:
+    for place, fields in records:
+        with source.record(place):
+            record = validated(_DocumentRecord, with_text(fields, source.options.text_field))
+            yield source.document(
                 record.text,
-                entities,
+                [entity.entity(place) for entity in record.entities],
                 record.id,
                 meta=record.all_meta,
                 words=record.words,
@@ -54,22 +54,24 @@ def read(path: Path, lines: Iterable[Line]) -> Iterator[Document]:
                 tags=record.tags,
                 place=place,
             )
-        yield document
 
 
 def write(documents: Iterable[Document], path: Path, losses: Counter[str]) -> None:
     dump(map(_to_record, documents), path)
 
 
-def _to_record(document: Document) -> dict[str, object]:
-    entities = [
+def entity_records(document: Document) -> list[dict[str, object]]:
+    return [
         {"start": entity.start, "end": entity.end, "label": entity.label, "text": entity.text}
         | present(score=entity.score, fragments=entity.fragments, meta=entity.meta)
         for entity in document.entities
     ]
+
+
+def _to_record(document: Document) -> dict[str, object]:
     return (
         present(id=document.id)
-        | {"text": document.text, "entities": entities}
+        | {"text": document.text, "entities": entity_records(document)}
         | present(
             meta=document.meta,
             words=document.words,

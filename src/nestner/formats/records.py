@@ -1,21 +1,30 @@
-"""What the formats with one JSON object a line have in common."""
+"""What the JSON formats have in common."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic_core import from_json
 
-from nestner.errors import NestnerError, located
-from nestner.files import Line, replacing
-from nestner.validation import validated
+from nestner.errors import NestnerError, PlacedError
+from nestner.files import replacing
+from nestner.formats.source import Source
+
+#: The place of a record, and its fields.
+Fields = tuple[str, dict[str, Any]]
+
+MAX_DEPTH = 200  # The JSON parser's own limit.
 
 # JSON allows these raw, but terminals obey them and some programs end a line at them.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
+_SPACE = re.compile(r"\s*")
+_LINE_END = re.compile(r"\r\n?|\n")
+_TOO_DEEP = f"It nests deeper than the limit of {MAX_DEPTH}"
 
 
 class Record(BaseModel):
@@ -28,9 +37,9 @@ class Record(BaseModel):
     @model_validator(mode="after")
     def _refuse_misspellings(self) -> Self:
         for name, value in (self.model_extra or {}).items():
-            absent = type(self).model_fields.keys() - self.model_fields_set
-            meant = get_close_matches(name.lower(), absent, n=1, cutoff=0.85)
-            if "entities" in absent and (name.lower().startswith("entit") or _holds_spans(value)):
+            absent = frozenset(type(self).model_fields.keys() - self.model_fields_set)
+            meant = _nearest(name[:40].lower(), absent)
+            if "entities" in absent and (name.lower().startswith("entit") or holds_spans(value)):
                 meant = ["entities"]
             if meant:
                 raise ValueError(
@@ -44,41 +53,61 @@ class Record(BaseModel):
         return {**(self.model_extra or {}), **self.meta}
 
 
-AnyRecord = TypeVar("AnyRecord", bound=Record)
+def json_records(source: Source) -> Iterator[Fields]:
+    """The objects of JSON Lines, of an array, or of a run of indented objects."""
+    first = next((line.strip() for line in source.head_lines() if line.strip()), "")
+    is_whole = first.startswith("[") or first == "{"
+    for place, text in _split(source) if is_whole else source.lines():
+        if text := text.strip():
+            fields = None
+            with source.record(place):
+                fields = parse_object(text)
+            if fields is not None:
+                yield place, fields
 
 
-def field_names(line: str) -> list[str]:
-    """The fields of a line that is a JSON object, or begins as one."""
+def parse(text: str) -> Any:
     try:
-        record = from_json(line, allow_partial=True)
-    except ValueError:
-        return []
-    return list(record) if isinstance(record, dict) else []
+        return from_json(text)
+    except ValueError as error:
+        cause = _TOO_DEEP if "recursion" in str(error) else str(error).replace("line 1 ", "")
+        raise NestnerError(f"This is not valid JSON: {cause}. Mend or remove it.") from None
 
 
-def parse(lines: Iterable[Line], model: type[AnyRecord]) -> Iterator[tuple[str, AnyRecord]]:
-    """The place and the record of each line that is not blank."""
-    for place, line in lines:
-        if not line.strip():
-            continue
-        with located(place):
-            try:
-                values = from_json(line.strip())
-            except ValueError as error:
-                cause = str(error).replace("line 1 ", "")
-                raise NestnerError(
-                    f"This is not valid JSON: {cause}. Write one whole object on each line."
-                ) from None
-            record = validated(model, values)
-        yield place, record
+def parse_object(text: str) -> dict[str, Any]:
+    if not isinstance(fields := parse(text), dict):
+        raise NestnerError("This is not a JSON object. Write each record as {...}.")
+    return fields
+
+
+def with_text(fields: dict[str, Any], name: str | None) -> dict[str, Any]:
+    """`fields`, with the one called `name` as the text. A field called "text" makes way."""
+    if name in {None, "text"}:
+        return fields
+    if name not in fields:
+        raise NestnerError(f"There is no field {name!r} (--text-field) among {list(fields)}.")
+    rest = {"_text" if key == "text" else key: one for key, one in fields.items() if key != name}
+    return rest | {"text": fields[name]}
+
+
+def without_links(fields: dict[str, Any], source: Source) -> dict[str, Any]:
+    """`fields` without the annotations that link entities, which are counted."""
+    links = {name: fields[name] for name in ("relations", "events", "clusters") if name in fields}
+    for name, items in links.items():
+        if name != "clusters" and "sentences" in fields and isinstance(items, list):
+            items = [one for own in items if isinstance(own, list) for one in own]
+        source.notes.not_kept(name, len(items) if isinstance(items, list | dict) else bool(items))
+    return {name: value for name, value in fields.items() if name not in links}
+
+
+def to_json(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def dump(records: Iterable[Mapping[str, object]], path: Path) -> None:
     with replacing(path) as file:
-        for record in records:
-            line = json.dumps(record, ensure_ascii=False)
-            line = _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
-            file.write(f"{line}\n".encode())
+        file.writelines(f"{to_json(record)}\n".encode() for record in records)
 
 
 def present(**fields: object) -> dict[str, object]:
@@ -86,8 +115,49 @@ def present(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value not in (None, (), [], {})}
 
 
-def _holds_spans(value: object) -> bool:
+def holds_spans(value: object) -> bool:
     match value:
-        case [{"start": _} | {"start_offset": _} | [int(), int(), str()], *_]:
+        case [{"start": _} | {"start_offset": _} | [int(), int(), str(), *_], *_]:
             return True
     return False
+
+
+@lru_cache
+def _nearest(name: str, known: frozenset[str]) -> list[str]:
+    return get_close_matches(name, known, n=1, cutoff=0.85)
+
+
+def _split(source: Source) -> Iterator[tuple[str, str]]:
+    """The place and the text of each value in an array, or in a run of values."""
+    text = source.text()
+
+    def skip(index: int, mark: str = "") -> tuple[int, bool]:
+        index = _SPACE.match(text, index).end()  # type: ignore[union-attr]
+        is_there = bool(mark) and text.startswith(mark, index)
+        return skip(index + 1)[0] if is_there else index, is_there
+
+    start, is_array = skip(0, "[")
+    line, counted, number, goes_on = 1, 0, 0, not (is_array and skip(start, "]")[1])
+    while goes_on:
+        line += len(_LINE_END.findall(text, counted, start))
+        counted, number = start, number + 1
+        place = f"{source.name}:{line} (record {number})"
+        try:
+            end = json.JSONDecoder().raw_decode(text, start)[1]
+        except json.JSONDecodeError as error:
+            raise PlacedError(
+                f"{source.name}:{error.lineno} (record {number})",
+                f"This is not valid JSON: {error.msg} at column {error.colno}. Mend it.",
+            ) from None
+        except (RecursionError, ValueError) as error:
+            cause = _TOO_DEEP if isinstance(error, RecursionError) else "A number is too long"
+            raise PlacedError(place, f"This is not valid JSON: {cause}. Mend it.") from None
+        source.spend(place, end - start)
+        yield place, text[start:end]
+        start, goes_on = skip(end, ",")
+        goes_on = goes_on if is_array else start < len(text)
+    if is_array and skip(start, "]") != (len(text), True):
+        raise PlacedError(
+            f"{source.name}:{line + len(_LINE_END.findall(text, counted, start))}",
+            f"This is not valid JSON: after record {number}, a comma or the last ] should follow.",
+        )

@@ -1,12 +1,13 @@
 """Plain text: a file is one document."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
 from nestner.document import Document
-from nestner.files import STANDARD_STREAM, Line
+from nestner.files import STANDARD_STREAM, unpacked
+from nestner.formats.source import Source
 
 
-def read(path: Path, lines: Iterable[Line]) -> Iterator[Document]:
-    name = None if path == STANDARD_STREAM else path.stem
-    yield Document("".join(line for _, line in lines), id=name, place=str(path))
+def read(source: Source) -> Iterator[Document]:
+    name = None if source.path == STANDARD_STREAM else unpacked(source.path).stem
+    with source.record(source.name):
+        yield Document(source.text(is_limited=False), id=name, place=source.name)

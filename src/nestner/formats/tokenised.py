@@ -9,6 +9,9 @@ from itertools import pairwise
 from typing import Any
 
 from nestner.document import Document, Entity, Span
+from nestner.errors import NestnerError
+from nestner.formats.offsets import at
+from nestner.formats.source import Source
 from nestner.segment import find_words, guess_breaks, tags_at
 
 #: Stands for a tag that a word lacks.
@@ -24,9 +27,24 @@ class Sentence:
     entities: list[Entity]
     tags: dict[str, list[str]]
 
+    def __post_init__(self) -> None:
+        n_tokens = len(self.tokens)
+        for name, column in self.tags.items():
+            if len(column) != n_tokens:
+                raise NestnerError(
+                    f"There are {len(column)} {name!r} tags for {n_tokens} tokens. "
+                    "Give one for each."
+                )
+        for entity in self.entities:
+            if not 0 <= entity.start < entity.end <= n_tokens:
+                raise NestnerError(
+                    f"The {entity.label} on tokens {entity.start} to {entity.end - 1}, counted "
+                    f"from 0, does not fit a sentence of {n_tokens} tokens. Check its offsets."
+                )
+
 
 def to_document(
-    sentences: Sequence[Sentence], *, id: str | int | None, meta: dict[str, Any], place: str
+    source: Source, sentences: Sequence[Sentence], id: str | int | None = None, **rest: Any
 ) -> Document:
     """Join tokens with spaces and sentences with line breaks."""
     words: list[Span] = []
@@ -43,14 +61,13 @@ def to_document(
         words += own
         extents.append((own[0][0], own[-1][1]))
         entities += [
-            replace(e, start=own[e.start][0], end=own[e.end - 1][1]) for e in sentence.entities
+            at([(own[start][0], own[end - 1][1]) for start, end in entity.spans], entity)
+            for entity in sentence.entities
         ]
         for name, column in tags.items():
             column += sentence.tags.get(name) or [NO_TAG] * len(own)
     text = "\n".join(" ".join(sentence.tokens) for sentence in sentences)
-    return Document(
-        text, entities, id, meta=meta, words=words, sentences=extents, tags=tags, place=place
-    )
+    return source.document(text, entities, id, words=words, sentences=extents, tags=tags, **rest)
 
 
 def to_sentences(document: Document, losses: Counter[str]) -> list[Sentence]:

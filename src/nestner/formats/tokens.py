@@ -1,73 +1,48 @@
-"""Token JSON: a sentence a line. Consecutive lines with one `doc_id` are a document."""
+"""Token JSON, in any of the research layouts. It is written a sentence a line."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from pydantic import AliasChoices, Field
-
-from nestner.document import Document, Entity
-from nestner.errors import NestnerError, located
-from nestner.files import Line
-from nestner.formats.records import Record, dump, parse, present
+from nestner.document import Document
+from nestner.errors import located
+from nestner.formats.layouts import Layout, Spert, layout_of
+from nestner.formats.records import Fields, dump, present, without_links
+from nestner.formats.source import Source
 from nestner.formats.tokenised import Sentence, to_document, to_sentences
+from nestner.validation import validated
 
 
-class _EntityRecord(Record):
-    start: int
-    end: int
-    type: str = Field(validation_alias=AliasChoices("type", "label"), pattern=r"\S")
-    score: float | None = None
+def read(source: Source, records: Iterable[Fields]) -> Iterator[Document]:
+    def document_key(record: Fields) -> object:
+        place, fields = record
+        return place if fields.get("doc_id") is None else fields["doc_id"]
 
-
-class _SentenceRecord(Record):
-    tokens: list[Annotated[str, Field(min_length=1)]]
-    doc_id: str | int | None = None
-    pos: list[str] = []
-    entities: list[_EntityRecord] = []
-
-
-def read(path: Path, lines: Iterable[Line]) -> Iterator[Document]:
-    def document_key(item: tuple[str, _SentenceRecord]) -> object:
-        place, record = item
-        return place if record.doc_id is None else record.doc_id
-
-    for _, group in groupby(parse(lines, _SentenceRecord), key=document_key):
-        records = list(group)
-        place, first = records[0]
-        sentences = [_to_sentence(record, place) for place, record in records]
-        yield to_document(sentences, id=first.doc_id, meta=_merged_meta(records), place=place)
+    for _, group in groupby(records, key=document_key):
+        own = list(group)
+        with source.record(own[0][0]):
+            layouts, sentences = [], []
+            for place, fields in own:
+                with located(place):
+                    kind = layout_of(fields) or Spert
+                    layouts.append(validated(kind, without_links(fields, source)))
+                    sentences += layouts[-1].parse(source, place)
+            first = layouts[0]
+            id = first.doc_id if isinstance(first, Spert) and first.doc_id is not None else first.id
+            yield to_document(
+                source, sentences, id, meta=_merged_meta(layouts, id), place=own[0][0]
+            )
 
 
 def write(documents: Iterable[Document], path: Path, losses: Counter[str]) -> None:
     dump(_to_records(documents, losses), path)
 
 
-def _to_sentence(record: _SentenceRecord, place: str) -> Sentence:
-    n_tokens = len(record.tokens)
-    with located(place):
-        if record.pos and len(record.pos) != n_tokens:
-            raise NestnerError(
-                f"There are {len(record.pos)} 'pos' tags for {n_tokens} tokens. Give one for each."
-            )
-        for entity in record.entities:
-            if not 0 <= entity.start < entity.end <= n_tokens:
-                raise NestnerError(
-                    f"The entity at {entity.start}-{entity.end} does not fit a sentence of "
-                    f"{n_tokens} tokens. Offsets count tokens from 0, end exclusive."
-                )
-    entities = [
-        Entity(e.start, e.end, e.type, score=e.score, meta=e.all_meta, place=place)
-        for e in record.entities
-    ]
-    return Sentence(record.tokens, entities, {"pos": record.pos} if record.pos else {})
-
-
-def _merged_meta(records: list[tuple[str, _SentenceRecord]]) -> dict[str, object]:
+def _merged_meta(layouts: list[Layout], id: object) -> dict[str, Any]:
     """A field's value if no later sentence differs, and otherwise the list of their values."""
-    metas = [record.all_meta for _, record in records]
+    metas = [one.all_meta | ({} if one.id in (None, id) else {"id": one.id}) for one in layouts]
     names = dict.fromkeys(name for meta in metas for name in meta)
     columns = {name: [meta.get(name) for meta in metas] for name in names}
     return {

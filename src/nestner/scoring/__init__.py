@@ -10,7 +10,7 @@ import numpy as np
 
 from nestner.document import Entity
 from nestner.errors import NestnerError, suggestion
-from nestner.formats import Source, gather
+from nestner.formats import Documents, gather
 from nestner.scoring.matching import Match, Mention, Outcome, Verdict, judge, pair_documents
 from nestner.scoring.words import WordScores, word_scores
 
@@ -52,7 +52,7 @@ class Evaluation(Scores):
 
 
 def evaluate(
-    gold: Source, predicted: Source, *, match: Match = "exact", train: Source | None = None
+    gold: Documents, predicted: Documents, *, match: Match = "exact", train: Documents | None = None
 ) -> Evaluation:
     """Score `predicted` against `gold`. Each is documents, or paths to read them from."""
     if match not in get_args(Match):

@@ -1,15 +1,14 @@
 """Training. Its input is read and checked here, before PyTorch is imported."""
 
 from collections.abc import Mapping
-from importlib.util import find_spec
 from pathlib import Path
 
 from nestner import folder
 from nestner.config import DEFAULT_PRESET, configure, network_settings, preset_config
 from nestner.config.base import Config
-from nestner.errors import NestnerError
+from nestner.errors import NestnerError, require
 from nestner.files import StrPath
-from nestner.formats import Source
+from nestner.formats import Documents
 from nestner.recognizer import Recognizer, load
 from nestner.training.corpus import read_corpus
 
@@ -17,10 +16,10 @@ _EXTRA = ("torch", "accelerate", "transformers", "safetensors", "onnx", "gensim"
 
 
 def train(
-    train: Source,
+    train: Documents,
     out: StrPath,
     *,
-    dev: Source | None = None,
+    dev: Documents | None = None,
     preset: str | None = None,
     config: StrPath | None = None,
     settings: Mapping[str, object] | None = None,
@@ -32,11 +31,7 @@ def train(
     The settings are those of `preset`, or of the trained model `init`; then those of the TOML
     file `config`; then `settings`. `resume` goes on with a run that was stopped.
     """
-    if missing := [name for name in _EXTRA if find_spec(name) is None]:
-        raise NestnerError(
-            f"Training needs {', '.join(missing)}. Install the extra: pip install 'nestner[train]' "
-            "(in a clone: pip install '.[train]')."
-        )
+    require("train", *_EXTRA, job="Training")
     out, parent = Path(out), Path(init) if init is not None else None
     chosen = _configure(preset, parent, Path(config) if config else None, settings or {})
     folder.check_writable(out)

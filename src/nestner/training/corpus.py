@@ -12,7 +12,7 @@ from itertools import pairwise
 from nestner.config.base import Config
 from nestner.document import Document, Span
 from nestner.errors import NestnerError
-from nestner.formats import Source, gather
+from nestner.formats import Documents, gather
 from nestner.segment import find_sentences, find_words
 
 logger = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Corpus:
         return sample
 
 
-def read_corpus(train: Source, dev: Source | None, config: Config) -> Corpus:
+def read_corpus(train: Documents, dev: Documents | None, config: Config) -> Corpus:
     documents = _annotated(train, "training")
     if dev is not None:
         return Corpus(documents, _annotated(dev, "dev"))
@@ -66,7 +66,7 @@ def read_corpus(train: Source, dev: Source | None, config: Config) -> Corpus:
     return Corpus(kept, [documents[index] for index in sorted(held)])
 
 
-def _annotated(source: Source, role: str) -> list[Document]:
+def _annotated(source: Documents, role: str) -> list[Document]:
     documents = gather(source)
     if not any(document.entities for document in documents):
         place = f"{documents[0].place}: " if documents and documents[0].place else ""

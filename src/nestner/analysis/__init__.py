@@ -1,0 +1,1 @@
+"""Looks into annotated text."""
