@@ -17,7 +17,7 @@ test: .venv/installed
 	$(PYTHON) -m venv .venv-base
 	.venv-base/bin/python -m pip install --quiet .
 	.venv-base/bin/nestner tag "The Bank of Peru hired Ana." --model tests/stored/span-1-encoder | grep LOC
-	.venv/bin/pytest
+	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .venv-demo/installed: EXTRA = train
 .venv/installed: EXTRA = dev

@@ -13,7 +13,7 @@ import sys
 import nestner
 from nestner import Document, Entity
 
-UNTYPED_SPACE = re.compile(r" (?=[.,;:!?%)\]}/'-])|(?<=[(\[{/-]) (?!(?:and|or|to) )")
+UNTYPED_SPACE = re.compile(r" (?=n't\b|[.,;:!?%)\]}/'-])|(?<=[(\[{/-]) (?!(?:and|or|to) )")
 
 
 def as_prose(document: Document) -> Document:

@@ -85,6 +85,16 @@ def test_evaluate_agrees_on_a_model_and_on_its_output(cli, model, tmp_path):
     assert all(part in table for part in ["95.00", "GENE", "nested", "unseen", "1 missed"])
 
 
+def test_tag_reads_a_column_and_passes_the_others_through(cli, model, tmp_path):
+    (tmp_path / "a.csv").write_bytes(f"id;año;body\n7;=1;{TEXT}\n".encode("cp1252"))
+    reading = ["--input", "a.csv", "--text-field", "body", "--encoding", "cp1252"]
+    cli("tag", *reading, "--model", model, "--output", "b.csv")
+    [document] = nestner.read(tmp_path / "b.csv")
+    assert (document.id, document.meta, found(document)) == ("7", {"año": "=1"}, ENTITIES)
+    renamed = cli("convert", "b.csv", "-", "--label", "ORG=FIRM", "--label", "*=").stdout
+    assert [entity["label"] for entity in json.loads(renamed)["entities"]] == ["FIRM"]
+
+
 def test_convert(cli, tmp_path, news):
     assert cli("convert", NEWS, "brat", "--to", "brat").returncode == 0
     assert "cannot hold document ids: 60" in cli("convert", "brat", "a.conll").stderr

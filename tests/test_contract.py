@@ -50,7 +50,7 @@ VARIANTS = {
     "gazetteers": ("span-light", {"gazetteers": True}),
     **{name: (name, {"gazetteers": True}) for name in WORD_PRESETS},
     "gated star": ("word-gcn", {"shape": "star", "layer": "gated", "mixed_precision": "bf16"}),
-    "attentive chain": ("word", {"shape": "chain", "layer": "attention", "tag_columns": True}),
+    "attentive chain": ("word", {"shape": "chain", "tag_columns": True}),
     "pretrained nodes": ("word", {"unlabelled": NEWS, "vectors": True}),
     "coded features": ("word-autoencoder", {"shape": "features", "tag_columns": False}),
     "pooled features": ("word-transe", {"shape": "features", "radius": 1}),

@@ -8,7 +8,8 @@ import pytest
 from support import HARD_CASES
 
 import nestner
-from nestner.config import SpanConfig
+from nestner.config.span import SpanConfig
+from nestner.config.word import WordConfig
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,11 +24,13 @@ def blocks(language):
     ]
 
 
-def test_every_setting_is_listed_with_its_default():
-    page = (ROOT / "docs/settings.md").read_text()
+@pytest.mark.parametrize(("heading", "kind"), [("Span", SpanConfig), ("Word", WordConfig)])
+def test_every_setting_is_listed_with_its_default(heading, kind):
+    sections = (ROOT / "docs/settings.md").read_text().split("\n## ")
+    page = "".join(one for one in sections if one.startswith(("Every", heading)))
     rows = re.findall(r"^\| `(\w+)` \| (?:`(.*?)`)?", page, re.M)
-    assert sorted(name for name, _ in rows) == sorted(SpanConfig.model_fields)
-    assert SpanConfig.model_validate(dict(rows)).model_dump() == SpanConfig().model_dump()
+    assert sorted(name for name, _ in rows) == sorted(kind.model_fields)
+    assert kind.model_validate(dict(rows)).model_dump() == kind().model_dump()
 
 
 @pytest.mark.parametrize("code", blocks("python"))

@@ -32,6 +32,15 @@ def test_a_stored_model_tags_and_trains_further(tmp_path, name):
     assert "GENE" in grown.labels
 
 
+def test_a_stored_word_model_tags_and_trains_further(tmp_path):
+    tagged = nestner.load(STORED / "word-1")("The Bank of Peru hired Ana.")
+    assert found(tagged) == [("Bank of Peru", "ORG"), ("Ana", "PER")]
+    still = {"epochs": 1, "learning_rate": 0}
+    grown = nestner.train(HARD_CASES, tmp_path / "m", init=STORED / "word-1", settings=still)
+    assert "GENE" in grown.labels
+    assert found(grown(tagged.text)) == found(tagged)
+
+
 def test_tagging_needs_no_safetensors(copy, tmp_path):
     (copy / "model.safetensors").unlink()
     assert found(nestner.load(copy)("Ana")) == [("Ana", "PER")]
