@@ -33,6 +33,7 @@ SMALL_WORD = {
     "hidden_size": 32,
     "classifier_size": 64,
     "n_layers": 2,
+    "n_spellings": 1024,
     "epochs": 60,
     "learning_rate": 0.02,
     "min_word_count": 1,

@@ -298,6 +298,22 @@ def test_a_fault_in_a_table_is_named(read, content, message):
         read("a.csv", content)
 
 
+@pytest.mark.parametrize(
+    ("content", "text"), [('id, text\n1, "a, b"', "a, b"), ("id,text\n1, a", " a")]
+)
+def test_a_space_after_a_comma_is_text_unless_the_header_has_one(read, content, text):
+    assert [one.text for one in read("a.csv", content)] == [text]
+
+
+def test_a_brat_pair_may_have_endings_in_capitals(read, tmp_path):
+    saved(tmp_path, "A.TXT", "Ana")
+    assert (
+        found(*read("A.ANN", "T1\tPER 0 3\tAna"))
+        == found(*nestner.read(tmp_path))
+        == [("Ana", "PER")]
+    )
+
+
 def test_word_rows_join_into_documents_and_keep_words_that_look_like_values(read):
     content = 'doc,sentence,word,tag\nd,1,NA,B-X\nd,1,",",O\nd,2,007,I-X\ne,2,null,O\n'
     assert [(one.id, one.text) for one in read("a.csv", content)] == [

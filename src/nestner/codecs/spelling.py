@@ -10,8 +10,6 @@ import numpy as np
 from nestner.codecs.arrays import Array
 
 CASES = ("Capitalized", "All Caps", "Acronym")
-#: Affixes and shapes are hashed into this many rows, so a model lists none of them.
-N_SPELLINGS = 2**14
 N_SPELLING_PARTS = 8
 
 _ACRONYM = re.compile(r"(?:A\.)+A\.?")
@@ -31,7 +29,8 @@ def letter_cases(forms: Sequence[str]) -> Array:
     return flags
 
 
-def spelling_ids(form: str) -> list[int]:
+def spelling_ids(form: str, *, n_rows: int) -> list[int]:
+    """The word's shape and affixes, hashed, so that a model lists none of them."""
     form = normalize("NFC", form)
     shape = "".join(
         "X" if char.isupper() else "x" if char.isalpha() else "0" if char.isdigit() else char
@@ -40,4 +39,4 @@ def spelling_ids(form: str) -> list[int]:
     lower = form.lower()
     prefixes, suffixes = (lower[:n] for n in (1, 2, 3)), (lower[-n:] for n in (1, 2, 3, 4))
     parts = [_LONG_RUN.sub(r"\1\1\1\1", shape), *prefixes, *suffixes]
-    return [crc32(f"{index}{part}".encode()) % N_SPELLINGS for index, part in enumerate(parts)]
+    return [crc32(f"{index}{part}".encode()) % n_rows for index, part in enumerate(parts)]

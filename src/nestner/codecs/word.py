@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -71,7 +71,9 @@ class WordCodec(Codec):
         super().__init__(spec)
         self._tags = {tag: index for index, tag in enumerate(spec.tags)}
         self._vector_keys = np.frombuffer(spec.tables.get("vectors", b""), KEY)
-        self._spelling_ids = lru_cache(maxsize=2**16)(spelling_ids)
+        self._spelling_ids = lru_cache(maxsize=2**16)(
+            partial(spelling_ids, n_rows=spec.config.n_spellings)
+        )
         self._vector_id = lru_cache(maxsize=2**16)(self._find_vector)
 
     def windows(self, document: Document, words: Words) -> Iterator[Window]:

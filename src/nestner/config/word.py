@@ -23,6 +23,7 @@ class WordNetworkConfig(NetworkConfig):
     n_layers: Annotated[int, Field(ge=1, le=16)] = 4
     n_heads: Layers = 4
     use_spelling: bool = False
+    n_spellings: Annotated[int, Field(ge=1, le=2**22)] = 2**14
     use_same_word: bool = False
     vector_size: Annotated[int, Field(ge=1, le=8192)] = 80
 

@@ -26,13 +26,13 @@ _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 def partner(path: Path, suffix: str) -> Path | None:
     """The file of the same pair with that ending, packed or not."""
-    plain = unpacked(path).with_suffix(suffix)
-    return next((one for one in (plain, Path(f"{plain}.gz")) if one.is_file()), None)
+    endings = [one + packed for one in (suffix, suffix.upper()) for packed in ("", ".gz")]
+    return next(filter(Path.is_file, map(unpacked(path).with_suffix, endings)), None)
 
 
 def is_annotated(path: Path) -> bool:
     """Whether `path` is the text of a brat pair."""
-    return unpacked(path).suffix == ".txt" and partner(path, ".ann") is not None
+    return unpacked(path).suffix.lower() == ".txt" and partner(path, ".ann") is not None
 
 
 def refuse_stream(path: Path) -> None:

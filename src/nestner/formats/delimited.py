@@ -110,9 +110,14 @@ def _rows(source: Source) -> Iterator[tuple[str, list[str]]]:
                 places.append(place)
                 yield line if n_quotes % 2 else line.rstrip(" \t\r\n")
 
+    delimiter, names = _header(source.head_lines())
+    # A space after a delimiter is part of the text, unless the header has them too.
+    is_spaced = any(name.startswith(" ") for name in names[1:])
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
     try:
-        for cells in csv.reader(lines(), delimiter=_header(source.head_lines())[0], strict=True):
+        for cells in csv.reader(
+            lines(), delimiter=delimiter, skipinitialspace=is_spaced, strict=True
+        ):
             if any(map(str.strip, cells)):
                 yield places[0], cells
             places.clear()

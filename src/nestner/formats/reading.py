@@ -111,7 +111,9 @@ def _read_folder(
             for document in _read_file(path, format, options, notes):
                 # A name alone would not tell 2019/a.txt from 2020/a.txt.
                 plain = unpacked(path)
-                is_named = plain.suffix in {".txt", ".ann", ".tsv"} and document.id == plain.stem
+                is_named = (
+                    plain.suffix.lower() in {".txt", ".ann", ".tsv"} and document.id == plain.stem
+                )
                 name = plain.relative_to(folder).with_suffix("").as_posix()
                 yield replace(document, id=name) if is_named else document
         except PlacedError as error:

@@ -24,6 +24,8 @@ from nestner.training.trainee import Trainee
 logger = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
+# On a tiny corpus, saving after every epoch would take longer than training.
+_SHORTEST_SAVED_EPOCH = 5
 
 
 class Loop:
@@ -69,7 +71,8 @@ class Loop:
                 self._end_epoch(
                     epoch + 1, position + len(batches), pace * (schedule.n_steps - self._step)
                 )
-                saved = self._save()
+                if not epoch or time.monotonic() - saved > _SHORTEST_SAVED_EPOCH:
+                    saved = self._save()
         self._objective.load_state_dict(self._best_weights)
 
     def restore(self, state: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from nestner.codecs.spelling import N_SPELLING_PARTS, N_SPELLINGS
+from nestner.codecs.spelling import N_SPELLING_PARTS
 from nestner.networks.words import Tensors
 
 _LARGEST_BYTE = 127
@@ -16,10 +16,10 @@ _SPREAD = 0.3
 class SpellingInput(nn.Module):
     """A vector for each affix of a word, and one for its shape."""
 
-    def __init__(self, *, part_size: int) -> None:
+    def __init__(self, *, n_rows: int, part_size: int) -> None:
         super().__init__()
         self.size = N_SPELLING_PARTS * part_size
-        self.table = nn.Embedding(N_SPELLINGS, part_size)
+        self.table = nn.Embedding(n_rows, part_size)
         nn.init.normal_(self.table.weight, std=0.1)
 
     def forward(self, inputs: Tensors) -> Tensor:

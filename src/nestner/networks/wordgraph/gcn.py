@@ -28,7 +28,7 @@ class Gcn(nn.Module):
         self.words.requires_grad_(not config.unlabelled)
         self.spelling = self.vectors = self.tag_nodes = None
         if config.use_spelling:
-            self.spelling = SpellingInput(part_size=_SPELLING_PART_SIZE)
+            self.spelling = SpellingInput(n_rows=config.n_spellings, part_size=_SPELLING_PART_SIZE)
         if spec.n_vectors:
             self.vectors = VectorInput(n_vectors=spec.n_vectors, size=config.vector_size)
         self.inputs = [part for part in (self.words, self.spelling, self.vectors) if part]

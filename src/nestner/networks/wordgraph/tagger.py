@@ -24,7 +24,7 @@ class Tagger(nn.Module):
         self.words = WordInput(
             n_words=N_RESERVED + len(spec.words), size=32, dropout=spec.config.word_dropout
         )
-        self.spelling = SpellingInput(part_size=8)
+        self.spelling = SpellingInput(n_rows=spec.config.n_spellings, part_size=8)
         self.project = nn.Linear(self.words.size + self.spelling.size, _SIZE)
         self.layers = nn.ModuleList(Convolution(size=_SIZE, n_types=3) for _ in range(_N_LAYERS))
         self.outputs = nn.ModuleList(nn.Linear(_SIZE, len(own)) for own in spec.columns.values())
