@@ -22,7 +22,16 @@ def test_conll_keeps_its_other_columns(tmp_path):
     assert list(nestner.read(tmp_path / "b.conll")) == [document]
 
 
-@pytest.mark.parametrize("text", ["Ana studies B-cells.", "Take I-95\nor the U-Bahn\n", "Type O"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ana studies B-cells.",
+        "Take I-95\nor the U-Bahn\n",
+        "Type O",
+        "Die Preise stiegen laut Bank um\n2,5 Prozent\n",
+        "Words, tags, and labels\nare here",
+    ],
+)
 def test_prose_that_ends_like_a_tag_is_text(tmp_path, text):
     assert [document.text for document in nestner.read(saved(tmp_path, "a.txt", text))] == [text]
 
@@ -31,6 +40,13 @@ def test_sparse_layers_and_rare_chunk_types_keep_their_roles(tmp_path):
     rows = "a B-NP _ O\nb B-VP _ O\nc B-NAC B-ORG O\n"
     [document] = nestner.read(saved(tmp_path, "a.conll", rows))
     assert (found(document), list(document.tags)) == ([("c", "ORG")], ["chunk"])
+
+
+def test_numbers_can_be_words_and_a_phrases_name_a_label(tmp_path):
+    documents = nestner.read(saved(tmp_path, "a.conll", "1990 CD B-DATE\n\n2001 CD B-DATE"))
+    assert [document.text for document in documents] == ["1990", "2001"]
+    nestner.write(document := marked("[ORG Bank of [NP Peru]]"), tmp_path / "a.conll")
+    assert next(nestner.read(tmp_path / "a.conll")).entities == document.entities
 
 
 def test_token_json_writes_a_documents_meta_once(tmp_path):
@@ -110,6 +126,9 @@ def test_brat_offsets_may_be_counted_in_three_ways(tmp_path, offsets):
         ("a.conll", "a O\nb\nc O\n", ":2: Expected 2 columns"),
         ("a.conll", "a O O\nb PER O\nc O O\n", ":2: 'PER' is not an entity tag"),
         ("a.ann", "T1\tORG 0 4\tBank\nT2\tLOC 7 11\tPeru", ":2: .*'Peru'.*' Per'"),
+        ("a.txt", "1|t|Peru\n1\t-1\t4\tPeru\tLOC\tQ1", ":2: .*not a PubTator line"),
+        ("a.tsv", "id\tbody\n1\tAna left\n", ":1: .*--text-field"),
+        ("a.tsv", EXPORTS["webanno.tsv"] + "\n#Text=More", ":10: .*no tokens"),
         ("a.ann", "T1\tORG 0 40\tBank", ":1: .*0-40"),
         ("a.ann", "T1\tORG 0\tBank", ":1: .*not a brat annotation"),
     ],

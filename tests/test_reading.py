@@ -138,6 +138,7 @@ def test_labels_are_renamed_merged_or_left_out(tmp_path, caplog):
     [
         ({"encoding": "klingon"}, "Unknown encoding"),
         ({"encoding": "zip"}, "Unknown encoding"),
+        ({"encoding": "idna"}, "Unknown encoding"),
         ({"lables": {}}, "Did you mean 'labels'"),
     ],
 )

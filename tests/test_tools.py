@@ -289,7 +289,6 @@ def test_a_tables_other_fields_pass_through(tmp_path, source, target):
         ("text\nAna, Bob\n", ":2: This row has 2 cells"),
         ("My corpus\nsentence,word,tag\n", ":1: .*header in the first row"),
         ("text,a,a\n", "Two columns are called 'a'"),
-        ("word,tag\nAna,B-PER\n", "column of sentence numbers"),
         ("sentence,word,tag\n1,Ana,B-PER\n1,,O\n", ":3: The cell under 'word' is empty"),
     ],
 )
@@ -312,6 +311,89 @@ def test_a_brat_pair_may_have_endings_in_capitals(read, tmp_path):
         == found(*nestner.read(tmp_path))
         == [("Ana", "PER")]
     )
+
+
+JOHN = [("John", "PER")]
+JOHN_TAGS = {"tokens": ["John", "left"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("a.tsv", 'sentence\tword\ttag\n1\t"\tO\n1\tJohn\tB-PER\n1\t"\tO\n', {}),
+        ("a.txt", "word\ttag\nJohn\tB-PER\n\nleft\tO\n", {}),
+        ("a.txt", "# vitamin B-12\nJohn B-PER\nleft O\n", {}),
+        ("a.txt", "1\tJohn\tB-PER\t-\tana\n2\tleft\tO\t-\t-\n", {}),
+        ("a.conll", "John NNP B-PER B-NP\nleft VBD O B-VP\n", {}),
+        ("a.conllu", conllu((1, "John", "B-PER"), (2, "left", "ner=O")), {}),
+        ("a.jsonl", [JOHN_TAGS | {"ner": ["B-PER", "O"], "text": "John left"}], {}),
+        (
+            "a.jsonl",
+            [JOHN_TAGS | {"ner_tags": ["B-X", "O"], "fine": ["B-PER", "O"]}],
+            {"label_field": "fine"},
+        ),
+        (
+            "a.jsonl",
+            [{"text": "a" * 1000, "label": []}] * 250
+            + [{"text": "John", "label": [[0, 4, "PER"]]}],
+            {},
+        ),
+        (
+            "a.json",
+            [
+                {"text": "John", "annotator": n, "ner": [{"start": 0, "end": 4, "labels": [label]}]}
+                for n, label in enumerate(["X", "PER"])
+            ],
+            {"label_field": "ner", "annotator": 1},
+        ),
+        (
+            "a.csv",
+            'id,text,label\n1,John,"[{""start"": 0, ""end"": 4, ""labels"": [""PER""]}]"\n2,a,\n',
+            {},
+        ),
+    ],
+    ids=lambda value: ascii(value)[:24],
+)
+def test_a_less_usual_export_keeps_its_entities(read, caplog, name, content, options):
+    assert [mention for one in read(name, content, **options) for mention in found(one)] == JOHN
+    assert "matches nothing" not in caplog.text
+
+
+@pytest.mark.parametrize("option", ["label_field", "annotator"])
+def test_a_choice_that_matches_nothing_is_reported(read, caplog, option):
+    read("a.conllu", EXPORTS["a.conllu"], **{option: "x"})
+    assert f"--{option.replace('_', '-')} x matches nothing" in caplog.text
+
+
+@pytest.mark.parametrize("span", [[0, 4], [None, 4, "PER"], [0, 4, 3], {"begin": 0}])
+def test_a_broken_first_span_is_an_error(read, span):
+    with pytest.raises(NestnerError, match="a.jsonl:1: "):
+        read("a.jsonl", [{"text": "Mary lives", "label": [span, [5, 10, "X"]]}])
+
+
+@pytest.mark.parametrize(
+    "field",
+    [{"tags": ["news"]}, {"words": 2}, {"entities": {"hashtags": []}}, {"data": {}}, {"tokens": 7}],
+)
+def test_text_to_tag_may_have_any_other_fields(read, field):
+    [document] = read(
+        "a.jsonl", [{"id": 1, "body": "Ana"} | field], text_only=True, text_field="body"
+    )
+    assert (document.id, document.text, document.meta) == (1, "Ana", field)
+
+
+def test_a_stray_quote_costs_a_later_cell_nothing(read):
+    [document] = read("a.csv", 'size,text,label,tokens\n5" disk,"Dear Ana, \nBob called",x,4 \n')
+    assert (document.text, document.meta["tokens"]) == ("Dear Ana, \nBob called", "4")
+
+
+def test_parquet_times_become_text_and_a_missing_text_can_be_tagged(tmp_path):
+    times = pa.array([1], pa.timestamp("ns"))
+    pq.write_table(
+        pa.table({"text": pa.array([None], "string"), "at": times}), tmp_path / "a.parquet"
+    )
+    [document] = nestner.read(tmp_path / "a.parquet", text_only=True)
+    assert (document.text, document.meta) == ("", {"at": "1970-01-01 00:00:00.000000001"})
 
 
 def test_word_rows_join_into_documents_and_keep_words_that_look_like_values(read):

@@ -22,7 +22,7 @@ from nestner.formats import (
 from nestner.formats.detect import format_for
 from nestner.formats.notes import Notes
 from nestner.formats.options import Options, ReadArguments
-from nestner.formats.reading import read_path
+from nestner.formats.reading import plain_name, read_path
 from nestner.validation import validated
 
 logger = logging.getLogger(__name__)
@@ -65,8 +65,8 @@ def write(
             f"{path}: The name does not tell the format. End it in .jsonl or .conll, "
             f"or name a format (--to): {', '.join(WRITERS)}."
         )
-    name = "conll" if format == "columns" else format.lower().replace("-", "_")
-    if name not in WRITERS:
+    name = plain_name(format)
+    if name not in WRITERS or (name == "tokens" and format.lower() not in {name, "spert"}):
         raise NestnerError(f"Cannot write the format {format!r}. Choose from {', '.join(WRITERS)}.")
     losses: Counter[str] = Counter()
     WRITERS[name]([documents] if isinstance(documents, Document) else documents, path, losses)

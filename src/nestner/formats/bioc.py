@@ -67,6 +67,7 @@ def _infons(element: "Element") -> dict[str, str]:
 
 def _entity(annotation: "Element", place: str, source: Source) -> Entity:
     meta, key = _infons(annotation), source.options.label_field or "type"
+    source.chooses("label_field", meta)
     if key not in meta:
         raise PlacedError(
             place,

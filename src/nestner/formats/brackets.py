@@ -27,8 +27,8 @@ class Brackets:
         self._fields = fields.split("-")
         self._source = source
         self._id_field = next((name for name in ("eid", "GRP") if name in self._fields), "")
-        wanted = source.options.label_field
-        names = [wanted] if wanted in self._fields else ["etype", "entity"]
+        wanted = source.chooses("label_field", self._fields)
+        names = [wanted] if wanted else ["etype", "entity"]
         self._label_field = next((name for name in names if name in self._fields), None)
         self._open: dict[str, list[_Opened]] = defaultdict(list)
         self._parts: dict[str, list[tuple[_Opened, Span]]] = defaultdict(list)

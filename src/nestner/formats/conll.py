@@ -1,10 +1,10 @@
 """CoNLL columns: a word a line, with one column of tags for each layer of entities."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, dropwhile, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from nestner.formats.tokenised import NO_TAG, Sentence, to_document, to_sentence
 
 _DOCUMENT_START = "-DOCSTART-"
 _COMMENT = re.compile(r"#+\s|#\S*=")
-_TABS = re.compile(r" *\t[ \t]*")
+_BLANKS = {NO_TAG, "-"}
 _CHUNK_TYPES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 #: The columns' roles are taken from this many rows at the top, so that the rest can stream.
 _N_SAMPLE_ROWS = 20_000
@@ -44,11 +44,16 @@ class _Columns:
 
 
 def looks_like(lines: Sequence[str]) -> bool:
-    """Prose may end in "B-cells" too, so it takes a table of tags, with an O among them."""
+    """Prose may end in "B-cells" too, so it takes a column of tags, with an O or a B-X and I-X."""
     rows = [_cells(line) for line in lines if line.strip() and not _COMMENT.match(line)]
-    tagged = [cells for cells in rows if len(cells) > 1 and is_tag(cells[-1])]
-    n_alike = max(Counter(map(len, tagged)).values(), default=0)
-    return n_alike > max(len(rows) / 2, 1) and any(OUTSIDE in cells[1:] for cells in tagged)
+    columns = defaultdict(list)
+    for cells in rows:
+        for index in (index for index in range(1, len(cells)) if is_tag(cells[index])):
+            columns[len(cells), index].append(cells[index])
+    return any(
+        len(tags) > max(len(rows) / 2, 1) and (OUTSIDE in tags or f"I{tags[0][1:]}" in tags[1:])
+        for tags in columns.values()
+    )
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -99,7 +104,7 @@ def _block(rows: Iterable[Sequence[str]]) -> bytes:
 
 def _cells(line: str) -> list[str]:
     line = line.strip(" \t\r\n")
-    return _TABS.split(line) if "\t" in line else [cell for cell in line.split(" ") if cell]
+    return [cell for part in line.split("\t" if "\t" in line else " ") if (cell := part.strip(" "))]
 
 
 def _documents(source: Source) -> Iterator[tuple[str, list[_Rows]]]:
@@ -128,20 +133,22 @@ def _find_columns(sentences: list[_Rows]) -> _Columns:
     widths = Counter(len(row.cells) for rows in sentences for row in rows)
     count = max([2, *(width for width, _ in widths.most_common(1))])
     table = [[row.cells for row in rows if len(row.cells) == count] for rows in sentences]
-    is_numbered = count > 2 and all(cells[0].isdecimal() for rows in table for cells in rows)
-    columns = _Columns(count, int(is_numbered))
-    for index in range(columns.word + 1, count - 1):
-        values = [cells[index] for rows in table for cells in rows if cells[index] != NO_TAG]
+    columns = _Columns(count, int(count > 2 and _are_numbered(table)))
+    for index in range(columns.word + 1, count):
+        values = [cells[index] for rows in table for cells in rows if cells[index] not in _BLANKS]
         types = [value[2:] for value in values if is_tag(value) and value != OUTSIDE]
-        if not values:
+        if index == count - 1 and not columns.layers:
+            columns.layers.append(index)
+        elif not values:
             columns.blank.append(index)
         elif 2 * sum(map(is_tag, values)) <= len(values):
-            columns.tags["pos" if not columns.tags else f"column{index + 1}"] = index
-        elif 2 * sum(name in _CHUNK_TYPES for name in types) > len(types):
+            is_first = not (columns.tags or columns.layers)
+            columns.tags["pos" if is_first else f"column{index + 1}"] = index
+        # Unlike entities that happen to have such labels, chunks cover most words.
+        elif 2 * sum(name in _CHUNK_TYPES for name in types) > len(values):
             columns.tags["chunk"] = index
         else:
             columns.layers.append(index)
-    columns.layers.append(count - 1)
     columns.is_iob1 = is_iob1(
         [cells[index] if is_tag(cells[index]) else OUTSIDE for cells in rows]
         for rows in table
@@ -150,7 +157,20 @@ def _find_columns(sentences: list[_Rows]) -> _Columns:
     return columns
 
 
+def _are_numbered(table: list[list[list[str]]]) -> bool:
+    """Whether the first column counts each sentence's words, and is not years or the like."""
+    columns = [[cells[0] for cells in rows] for rows in table if rows]
+    if not all(re.fullmatch("[0-9]{1,12}", value) for column in columns for value in column):
+        return False
+    steps = [int(b) - int(a) for column in columns for a, b in pairwise(column)]
+    return 2 * steps.count(1) > len(steps) if steps else all(int(own[0]) < 2 for own in columns)
+
+
 def _to_sentence(rows: _Rows, columns: _Columns, source: Source) -> Sentence:
+    # A comment may end in what looks like a tag.
+    rows = list(
+        dropwhile(lambda row: row.cells[0] == "#" and len(row.cells) != columns.count, rows)
+    )
     for place, cells in rows:
         if len(cells) != columns.count:
             raise PlacedError(
@@ -161,7 +181,7 @@ def _to_sentence(rows: _Rows, columns: _Columns, source: Source) -> Sentence:
     entities = []
     for layer in columns.blank + columns.layers:
         tags = [
-            (place, OUTSIDE if cells[layer] == NO_TAG else cells[layer]) for place, cells in rows
+            (place, OUTSIDE if cells[layer] in _BLANKS else cells[layer]) for place, cells in rows
         ]
         if layer in columns.blank and not all(is_tag(tag) for _, tag in tags):
             source.notes.not_kept(f"sentences' values in column {layer + 1}")

@@ -9,14 +9,14 @@ from nestner.document import Document, Span
 from nestner.errors import PlacedError
 from nestner.files import Line
 from nestner.formats.brackets import Brackets
-from nestner.formats.iob import OUTSIDE, tagged_entities
+from nestner.formats.iob import OUTSIDE, is_tag, tagged_entities
 from nestner.formats.offsets import at
 from nestner.formats.source import Source
 
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _SPACE = re.compile(r"\s*")
 _N_COLUMNS = 10
-_TAG_FIELDS = ("NER", "NE", "name", "Name")
+_TAG_FIELDS = ("ner", "ne", "name")
 
 
 class _Row(NamedTuple):
@@ -140,10 +140,11 @@ def _row(line: Line) -> _Row:
 
 
 def _tag(row: _Row, source: Source) -> str:
-    names = [source.options.label_field] if source.options.label_field else _TAG_FIELDS
-    return next(
-        (row.misc[name] for name in names if name in row.misc and name != "Entity"), OUTSIDE
-    )
+    """The tag under a known name, or one that stands bare."""
+    if (wanted := source.chooses("label_field", row.misc)) and wanted != "Entity":
+        return row.misc[wanted]
+    named = (value for name, value in row.misc.items() if name.lower() in _TAG_FIELDS)
+    return next(named, None) or next(filter(is_tag, row.misc), OUTSIDE)
 
 
 def _laid_out(rows: list[_Row], given: str) -> tuple[str, list[Span]]:

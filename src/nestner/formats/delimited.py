@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,28 +13,37 @@ from nestner.document import Document
 from nestner.errors import PlacedError, located
 from nestner.files import replacing, spooled
 from nestner.formats import word_rows
+from nestner.formats.iob import is_tag
 from nestner.formats.jsonl import entity_records
 from nestner.formats.records import to_json
 from nestner.formats.source import MAX_RECORD_CHARACTERS, Source
 from nestner.formats.table import Rows, column, other_cells
 
+Split = Callable[[Iterable[str]], Iterator[list[str]]]
+
 _DELIMITERS = ",;\t"
 #: Excel's way to name the delimiter.
-_DECLARATION = re.compile(r"sep=[,;\t]\s*")
+_DECLARATION = re.compile(r"sep=[,;]?\s*")
 # A spreadsheet would run these as formulas, and shows them as text after an apostrophe.
 _FORMULA = re.compile(r"'*(?!-?[0-9.]+\Z)(?:[\t\r]|\s*[=+\-@])")
 
 
-def looks_like(lines: Sequence[str], *, has_name: bool) -> bool:
-    """Whether the first line is a header. If the file's name does not say so, a fuller one."""
+def looks_like(lines: Sequence[str]) -> bool:
+    """Whether the first line is a header, in a file whose name does not say so."""
     names = _header(lines)[1]
-    has_others = has_name or column(names, "id", "entities") is not None
-    return word_rows.fits(names) or (column(names, "text") is not None and has_others)
+    if word_rows.fits(names):
+        return any(is_tag(cell) for line in lines for cell in re.split(r'[,;"\s]', line))
+    return None not in (column(names, "text"), column(names, "id", "entities"))
 
 
 def read(source: Source) -> Iterator[Document]:
-    rows = _rows(source)
-    place, names = next(rows, (source.name, []))
+    delimiter, names = _header(source.head_lines())
+    is_words = word_rows.fits(names) and not source.options.text_field
+    # A space after a delimiter is part of the text, unless the header has them too.
+    is_spaced = any(name.startswith(" ") for name in names[1:])
+    split = partial(csv.reader, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
+    rows = (_single_lines if is_words else _rows)(source, split, delimiter)
+    place, names = next((row for row in rows if row[1]), (source.name, []))
     names = [name.strip() for name in names]
     while names and not names[-1]:
         names.pop()
@@ -41,7 +51,7 @@ def read(source: Source) -> Iterator[Document]:
         return
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise PlacedError(place, f"Two columns are called {twice[0]!r}. Rename one.")
-    if word_rows.fits(names) and not source.options.text_field:
+    if is_words:
         yield from word_rows.read(source, names, rows)
         return
     # Only a table of ours has apostrophes that guard its cells.
@@ -98,26 +108,34 @@ def _header(lines: Iterable[str]) -> tuple[str, list[str]]:
     return max(splits, key=lambda split: len(split[1]))
 
 
-def _rows(source: Source) -> Iterator[tuple[str, list[str]]]:
-    """The place and cells of each row that is not empty."""
+def _single_lines(source: Source, split: Split, delimiter: str) -> Iterator[tuple[str, list[str]]]:
+    """The place and cells of each line. An empty row has none."""
+    for place, line in source.lines():
+        try:
+            cells = next(split([line := line.rstrip(" \t\r\n")]))
+        except csv.Error:  # Nothing is quoted, and a quotation mark is a word.
+            cells = line.split(delimiter)
+        if not _DECLARATION.fullmatch(line or " "):
+            yield place, cells if any(map(str.strip, cells)) else []
+
+
+def _rows(source: Source, split: Split, delimiter: str) -> Iterator[tuple[str, list[str]]]:
+    """The place and cells of each row that is not empty. A cell may hold line breaks."""
     places: list[str] = []
+    quoted = '"(?:[^"]|"")*+'
+    cell = f'(?: *{quoted}"|(?! *")[^{delimiter}]*+){delimiter}'
+    ends_in_quotes = re.compile(f"(?:{cell})*+ *{quoted}").fullmatch
 
     def lines() -> Iterator[str]:
-        n_quotes = 0
         for place, line in source.lines():
-            n_quotes = line.count('"') + (n_quotes if places else 0)
             if places or not _DECLARATION.fullmatch(line):
+                goes_on = ends_in_quotes(f'"{line}' if places else line)
                 places.append(place)
-                yield line if n_quotes % 2 else line.rstrip(" \t\r\n")
+                yield line if goes_on else line.rstrip(" \t\r\n")
 
-    delimiter, names = _header(source.head_lines())
-    # A space after a delimiter is part of the text, unless the header has them too.
-    is_spaced = any(name.startswith(" ") for name in names[1:])
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
     try:
-        for cells in csv.reader(
-            lines(), delimiter=delimiter, skipinitialspace=is_spaced, strict=True
-        ):
+        for cells in split(lines()):
             if any(map(str.strip, cells)):
                 yield places[0], cells
             places.clear()

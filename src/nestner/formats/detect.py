@@ -9,9 +9,11 @@ from typing import Any
 from nestner.errors import PlacedError
 from nestner.files import unpacked
 from nestner.formats import brat, conll, conllu, delimited, parquet, pubtator, three_line, webanno
-from nestner.formats.doccano import SPAN_FIELDS
-from nestner.formats.layouts import layout_of
+from nestner.formats.doccano import span_fields
+from nestner.formats.iob import is_tag
+from nestner.formats.layouts import Spert, layout_of
 from nestner.formats.markup import root_name
+from nestner.formats.options import Options
 from nestner.formats.records import Fields, holds_spans
 from nestner.formats.source import ENCODING_REMEDY, Source
 
@@ -63,30 +65,35 @@ def detect(source: Source) -> str:
     for name, module in {"webanno_tsv": webanno, "pubtator": pubtator, "conllu": conllu}.items():
         if module.looks_like(lines):
             return name
-    is_table = suffix == ".tsv" and not conll.looks_like(lines[:_N_LINES])
-    if source.options.text_field or delimited.looks_like(lines, has_name=is_table):
+    has_tags = any(map(is_tag, "".join(lines[:_N_LINES]).split()))
+    if (
+        source.options.text_field
+        or delimited.looks_like(lines)
+        or (suffix == ".tsv" and not has_tags)
+    ):
         return "csv"
     if named:
         return named
     if conll.looks_like([line for line in lines if line.strip()][:_N_LINES]):
         return "conll"
-    return "three_line" if three_line.looks_like(lines) else "text"
+    return "three_line" if three_line.looks_like(lines, has_name=suffix == ".data") else "text"
 
 
-def detect_json(records: Iterator[Fields]) -> tuple[str, Iterator[Fields]]:
+def detect_json(records: Iterator[Fields], options: Options) -> tuple[str, Iterator[Fields]]:
     """The format, and the records again. Those without entities may not tell, so it reads on."""
     seen, format, size = [], None, 0
     for place, fields in records:
         seen.append((place, fields))
         size += len(repr(fields))
-        if (format := _json_format(place, fields)) or size > _CHARACTERS_TO_DETECT:
+        if (format := _json_format(place, fields, options)) or size > _CHARACTERS_TO_DETECT:
             break
     return format or "jsonl", chain(seen, records)
 
 
-def _json_format(place: str, fields: dict[str, Any]) -> str | None:
+def _json_format(place: str, fields: dict[str, Any], options: Options) -> str | None:
+    text = options.text_field or "text"
     match fields:
-        case {"data": dict()} if "text" not in fields:
+        case {"data": dict()} if text not in fields:
             return "label_studio"
         case {"entities": [{"start": _, "label": _}, *_], "text": _} if "tokens" not in fields:
             return "jsonl"
@@ -104,11 +111,10 @@ def _json_format(place: str, fields: dict[str, Any]) -> str | None:
             )
         case {"spans": spans, "text": _} if holds_spans(spans):
             return "prodigy"
-        case {"text": _, "tokens": _} if fields.keys().isdisjoint({"ner_tags", "tags", "labels"}):
-            return None
-    if layout_of(fields):
+    layout = layout_of(fields, options.label_field)
+    if layout and (layout is not Spert or text not in fields):
         return "tokens"
-    if "Comments" in fields or any(holds_spans(fields.get(name)) for name in SPAN_FIELDS):
+    if "Comments" in fields or fields.get("label") == [] or span_fields(fields, options):
         return "doccano"
     return None
 

@@ -98,6 +98,7 @@ def _spans(doc: "Doc", source: Source) -> list["Span"]:
         return []
     groups = {name: list(group) for name, group in doc.spans.items() if len(group)}
     if wanted := source.options.label_field:
+        source.chooses("label_field", [*groups, "ents"])
         groups, chosen = groups | {"ents": list(doc.ents)}, [wanted]
     elif _GROUP in doc.spans or len(groups) < 2:
         chosen = [_GROUP if _GROUP in doc.spans else next(iter(groups), _GROUP), "ents"]

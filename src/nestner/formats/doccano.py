@@ -7,11 +7,12 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_vali
 
 from nestner.document import Document, Entity
 from nestner.formats.offsets import in_code_points
-from nestner.formats.records import Fields, Record, holds_spans, with_text, without_links
+from nestner.formats.options import Options
+from nestner.formats.records import Fields, Record, with_text, without_links
 from nestner.formats.source import Source
 from nestner.validation import validated
 
-SPAN_FIELDS = ("entities", "label", "labels")
+_SPAN_FIELDS = ("entities", "label", "labels")
 
 
 class SpanRecord(BaseModel):
@@ -44,24 +45,34 @@ class _TextRecord(Record):
     entities: list[SpanRecord] = []
 
 
+def span_fields(fields: dict[str, Any], options: Options) -> list[str]:
+    """The fields with spans, even broken ones. Plain values are classes of the whole text."""
+    return [
+        name
+        for name in ([options.label_field] if options.label_field in fields else _SPAN_FIELDS)
+        if name
+        and isinstance(fields.get(name), list)
+        and any(isinstance(item, list | dict) for item in fields[name])
+    ]
+
+
 def read(source: Source, records: Iterable[Fields]) -> Iterator[Document]:
+    options = source.options
     for place, fields in records:
         with source.record(place):
-            fields = without_links(with_text(fields, source.options.text_field), source)
-            # A list of plain strings holds the classes of the whole text.
-            names = [
-                name
-                for name in SPAN_FIELDS
-                if fields.get(name) == [] or holds_spans(fields.get(name))
-            ]
-            if names:
-                fields["entities"] = [span for name in names for span in fields.pop(name)]
-            if fields.get("Comments") == []:
-                del fields["Comments"]
+            source.chooses("label_field", fields)
+            if "annotator" in fields and source.is_by_another([str(fields["annotator"])]):
+                source.notes.not_kept("records of other annotators")
+                continue
+            fields = without_links(with_text(fields, options.text_field), source)
+            spans = [span for name in span_fields(fields, options) for span in fields.pop(name)]
+            empty = [name for name in (*_SPAN_FIELDS, "Comments") if fields.get(name) == []]
+            fields = {name: value for name, value in fields.items() if name not in empty}
+            if spans or empty or options.text_only:
+                fields["entities"] = [] if options.text_only else spans
             record = validated(_TextRecord, fields)
-            spans = [] if source.options.text_only else record.entities
-            entities = [entity for span in spans for entity in span.entities(source, place)]
-            entities = in_code_points(record.text, entities, source.options)
+            entities = [one for span in record.entities for one in span.entities(source, place)]
+            entities = in_code_points(record.text, entities, options)
             yield source.document(
                 record.text, entities, record.id, meta=record.all_meta, place=place
             )

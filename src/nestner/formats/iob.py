@@ -1,4 +1,4 @@
-"""Entities as one tag a token: IOB1, IOB2, BIOES and BILOU."""
+"""Entities as one tag a token: IOB1, IOB2, BIOES, BILOU and BMES."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +9,7 @@ from nestner.formats.notes import Notes
 
 OUTSIDE = "O"
 
-_TAG = re.compile(r"O|[BIESLU]-\S.*")
+_TAG = re.compile(r"O|[BIMESLU]-\S.*")
 
 
 def is_tag(value: str) -> bool:
@@ -32,14 +32,14 @@ def tagged_entities(
     entities = []
     for start, end, label in read_tags(column):
         entities.append(Entity(start, end, label, place=tags[start][0]))
-        if column[start][0] in ("EL" if is_iob1 else "IEL"):
+        if column[start][0] in ("EL" if is_iob1 else "IMEL"):
             before = column[start - 1] if start else "the start of a sentence"
             notes.doubt(
                 "stray_tag",
                 tags[start][0],
                 f"{column[start]} follows {before}, and begins an entity.",
             )
-        elif has_ends and column[end - 1][0] in "BI":
+        elif has_ends and column[end - 1][0] in "BIM":
             notes.doubt("stray_tag", tags[end - 1][0], f"{column[end - 1]} ends an entity.")
     return entities
 

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from nestner.document import Document, Entity, Span
+from nestner.errors import NestnerError
 from nestner.formats.records import Fields, Record, dump, present, with_text
 from nestner.formats.source import Source
 from nestner.validation import validated
@@ -43,7 +45,7 @@ class _DocumentRecord(Record):
 def read(source: Source, records: Iterable[Fields]) -> Iterator[Document]:
     for place, fields in records:
         with source.record(place):
-            record = validated(_DocumentRecord, with_text(fields, source.options.text_field))
+            record = _record(with_text(fields, source.options.text_field), source)
             yield source.document(
                 record.text,
                 [entity.entity(place) for entity in record.entities],
@@ -66,6 +68,17 @@ def entity_records(document: Document) -> list[dict[str, object]]:
         | present(score=entity.score, fragments=entity.fragments, meta=entity.meta)
         for entity in document.entities
     ]
+
+
+def _record(fields: dict[str, Any], source: Source) -> _DocumentRecord:
+    try:
+        return validated(_DocumentRecord, fields)
+    except NestnerError:
+        if not source.options.text_only:
+            raise
+    # Text to tag may come with fields of its own that are called "tags" or "entities".
+    own = {name: fields.pop(name) for name in ("text", "id") if name in fields}
+    return validated(_DocumentRecord, own | {"meta": fields})
 
 
 def _to_record(document: Document) -> dict[str, object]:

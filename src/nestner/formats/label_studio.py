@@ -101,8 +101,8 @@ def _usable(task: _Task, source: Source) -> list[_Annotation]:
     source.notes.not_kept(
         "cancelled or rejected annotations", len(task.annotations) - len(finished)
     )
-    if annotator := source.options.annotator:
-        return [one for one in finished if annotator in one.authors][-1:]
+    if source.options.annotator:
+        return [one for one in finished if not source.is_by_another(one.authors)][-1:]
     return [one for one in finished if one.ground_truth] or finished
 
 
@@ -117,8 +117,9 @@ def _text_field(task: _Task, source: Source) -> str:
 def _entities(annotation: _Annotation, source: Source, place: str) -> list[Entity]:
     wanted = source.options.label_field
     regions = [one for one in annotation.result if one.type == "labels"]
-    if wanted and regions and wanted not in (names := {one.from_name for one in regions}):
-        source.notes.not_kept(f"spans of {', '.join(sorted(names))}", len(regions))
+    source.chooses("label_field", (one.from_name for one in regions))
+    for one in regions:
+        source.notes.not_kept(f"spans of {one.from_name!r}", wanted not in {None, one.from_name})
     regions = [one for one in regions if wanted in {None, one.from_name}]
     if len({one.to_name for one in regions}) > 1:
         raise NestnerError(

@@ -94,7 +94,7 @@ class W2ner(Layout):
 
 class HuggingFace(Layout):
     tokens: Tokens = Field(validation_alias=AliasChoices("tokens", "words"))
-    ner_tags: list[str | int] = Field(validation_alias=AliasChoices("ner_tags", "tags", "labels"))
+    ner_tags: list[str | int]
 
     def parse(self, source: Source, place: str) -> list[Sentence]:
         if len(self.ner_tags) != len(self.tokens):
@@ -118,7 +118,16 @@ class HuggingFace(Layout):
         return [Sentence(self.tokens, entities, columns)]
 
 
-def layout_of(fields: dict[str, Any]) -> type[Layout] | None:
+def tag_field(fields: dict[str, Any], wanted: str | None) -> str | None:
+    """The field that has a tag, or its number, for each token."""
+    for name in (wanted, "ner_tags", "tags", "labels", "ner", "ner_labels", "label"):
+        match fields.get(name or ""):
+            case [] | [str() | int(), *_]:
+                return name
+    return None
+
+
+def layout_of(fields: dict[str, Any], label_field: str | None) -> type[Layout] | None:
     match fields:
         case {"tokenized_text": _}:
             return Gliner
@@ -128,9 +137,10 @@ def layout_of(fields: dict[str, Any]) -> type[Layout] | None:
             return Dygie
         case {"tokens": [dict(), *_]} | {"tokens": [], "spans": _}:
             return None
-        case {"ner_tags": _} | {"tokens": _, "tags": list()} | {"tokens": _, "labels": list()}:
-            return Spert if "entities" in fields else HuggingFace
-    return Spert if "tokens" in fields else None
+        case {"tokens": list()} | {"words": [str(), *_]} if "entities" not in fields:
+            if tag_field(fields, label_field):
+                return HuggingFace
+    return Spert if isinstance(fields.get("tokens"), list) else None
 
 
 def _inclusive(mentions: list[tuple[int, int, str]], offset: int, place: str) -> list[Entity]:

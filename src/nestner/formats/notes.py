@@ -27,8 +27,9 @@ class Notes:
         self.n_skipped = 0
         #: What was left out or assumed, by description.
         self.counts: Counter[str] = Counter()
-        #: The renames that some label has used.
+        #: The renames and the options that have applied to something.
         self.used_rules: set[str] = set()
+        self.used_options: set[str] = set()
         self._doubts: Counter[Doubt] = Counter()
         self._first_places: dict[Doubt, str] = {}
 

@@ -51,9 +51,9 @@ class Options(BaseModel):
     @classmethod
     def _check_encoding(cls, encoding: str | None) -> str | None:
         try:
-            "".encode(encoding or "utf-8").decode(encoding or "utf-8")
+            b"text".decode(encoding or "utf-8", errors="replace")
             return encoding and codecs.lookup(encoding).name
-        except LookupError:
+        except (LookupError, UnicodeError):
             raise ValueError(
                 f"Unknown encoding {encoding!r}. Name one such as cp1252, latin-1 or utf-16."
             ) from None

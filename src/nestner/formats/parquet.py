@@ -16,7 +16,7 @@ from nestner.errors import NestnerError, located, require
 from nestner.files import STANDARD_STREAM, is_packed, replacing, spooled
 from nestner.formats import tokens
 from nestner.formats.jsonl import entity_records
-from nestner.formats.layouts import layout_of
+from nestner.formats.layouts import HuggingFace, layout_of, tag_field
 from nestner.formats.records import Fields, parse, to_json
 from nestner.formats.source import MAX_RECORD_CHARACTERS, Source
 from nestner.formats.table import Rows, other_cells
@@ -114,13 +114,14 @@ def _documents(file: Any, source: Source) -> Iterator[Document]:
             )
     names, metadata = file.schema_arrow.names, file.schema_arrow.metadata or {}
     records = _records(file, source)
-    if (
-        not source.options.text_field
-        and "text" not in names
-        and layout_of({name: [] for name in names})
-    ):
-        if not source.options.tag_names:
-            tag_names = _class_names(parse(metadata.get(b"huggingface", b"{}").decode()))
+    options = source.options
+    layout = layout_of({name: [] for name in names}, options.label_field)
+    if layout and not options.text_field and ("text" not in names or layout is HuggingFace):
+        if not options.tag_names:
+            tag_names = _class_names(
+                parse(metadata.get(b"huggingface", b"{}").decode()),
+                tag_field({name: [] for name in names}, options.label_field),
+            )
             source.options = source.options.model_copy(update={"tag_names": tag_names})
         yield from tokens.read(source, records)
         return
@@ -137,11 +138,23 @@ def _documents(file: Any, source: Source) -> Iterator[Document]:
 
 def _records(file: Any, source: Source) -> Iterator[Fields]:
     batches = file.iter_batches(_BATCH_ROWS, use_threads=False)
-    for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), start=1):
+    for number, row in enumerate((row for batch in batches for row in _rows(batch)), start=1):
         yield (
             f"{source.name} (row {number})",
             to_jsonable_python(row, bytes_mode="base64", inf_nan_mode="null"),
         )
+
+
+def _rows(batch: Any) -> list[dict[str, Any]]:
+    import pyarrow as pa
+
+    # Python's own times cannot hold nanoseconds.
+    fields = [
+        one.with_type(pa.string()) if pa.types.is_timestamp(one.type) else one
+        for one in batch.schema
+    ]
+    rows: list[dict[str, Any]] = batch.cast(pa.schema(fields)).to_pylist()
+    return rows
 
 
 def _entity_fields(entity: Any) -> Any:
@@ -151,13 +164,11 @@ def _entity_fields(entity: Any) -> Any:
     return fields | {"meta": parse(meta)} if isinstance(meta := fields.get("meta"), str) else fields
 
 
-def _class_names(description: Any) -> list[str]:
-    """The names that a Hugging Face data set gives its numbered tags."""
+def _class_names(description: Any, column: str | None) -> list[str]:
+    """The names that a Hugging Face data set gives a column's numbered tags."""
     match description:
-        case {
-            "info": {"features": {"ner_tags": feature} | {"tags": feature} | {"labels": feature}}
-        }:
-            match feature:
+        case {"info": {"features": dict(features)}}:
+            match features.get(column):
                 case {"feature": {"names": [*names]}} | [{"names": [*names]}]:
                     return list(map(str, names))
     return []

@@ -54,6 +54,10 @@ def read(source: Source, records: Iterable[Fields]) -> Iterator[Document]:
                 source.notes.counts["Merged into an earlier answer for the same text"] += (
                     len(answers) - 1
                 )
+                annotators = {str(fields.get("_annotator_id")) for _, fields in group}
+                source.notes.counts["Texts with merged answers of several annotators"] += (
+                    len(annotators) > 1
+                )
                 entities = [entity for answer in answers for entity in answer.entities]
                 yield replace(answers[0], entities=entities)
 
@@ -85,7 +89,7 @@ def _read_task(source: Source, place: str, fields: dict[str, Any]) -> Document |
         annotators = [str(fields.get(name)) for name in ("_annotator_id", "_session_id")]
         spans = [span for span in task.spans if span.answer == "accept"]
         is_binary = task.view == "ner"
-        if options.annotator and options.annotator not in annotators:
+        if source.is_by_another(annotators):
             notes.not_kept("answers of other annotators")
         elif task.answer != "accept":
             notes.not_kept("rejected or ignored answers")

@@ -40,7 +40,7 @@ def _document(source: Source, id: str, lines: list[Line]) -> Document:
             )
             start, end = map(int, cells[1:3])
             entities.append(Entity(start, end, cells[4], cells[3], meta=meta, place=place))
-        elif len(cells) >= 4 and not _OFFSET.match(cells[1]):
+        elif len(cells) >= 4 and cells[1][:1].isalpha():
             source.notes.not_kept("relations")
         else:
             raise PlacedError(

@@ -62,7 +62,7 @@ _ALIASES = {
 }
 
 
-def _plain_name(format: str) -> str:
+def plain_name(format: str) -> str:
     """A format's own name, for one that a user gave."""
     name = format.lower().replace("-", "_")
     return _ALIASES.get(name, name)
@@ -71,21 +71,31 @@ def _plain_name(format: str) -> str:
 def read_path(path: Path, format: str | None, options: Options, notes: Notes) -> Iterator[Document]:
     """Check the arguments now, and read as the documents are asked for."""
     known = _READERS | _JSON_READERS | _ALIASES
-    if format is not None and _plain_name(format) not in known:
+    if format is not None and plain_name(format) not in known:
         raise NestnerError(f"Unknown format {format!r}. {suggestion(format, known)}")
     if path != STANDARD_STREAM and not path.exists():
         raise PlacedError(path, "There is no such file or folder. Check the path.")
     read = _read_folder if path.is_dir() else _read_file
-    return _noted(read(path, format and _plain_name(format), options, notes), path, options, notes)
+    return _noted(read(path, format and plain_name(format), options, notes), path, options, notes)
 
 
 def _noted(
     documents: Iterator[Document], path: Path, options: Options, notes: Notes
 ) -> Iterator[Document]:
-    yield from documents
-    notes.log(name_of(path))
-    if not options.text_only and (unused := options.labels.keys() - notes.used_rules):
-        logger.warning("%s: No label is %s.", name_of(path), " or ".join(map(repr, sorted(unused))))
+    name, is_empty = name_of(path), True
+    for document in documents:
+        is_empty = False
+        yield document
+    notes.log(name)
+    if is_empty:
+        logger.warning("%s: No document was read.", name)
+    if options.text_only:
+        return
+    if unused := options.labels.keys() - notes.used_rules:
+        logger.warning("%s: No label is %s.", name, " or ".join(map(repr, sorted(unused))))
+    for option in sorted({"label_field", "annotator"} - notes.used_options):
+        if value := getattr(options, option):
+            logger.warning("%s: --%s %s matches nothing.", name, option.replace("_", "-"), value)
 
 
 def _read_file(
@@ -99,14 +109,16 @@ def _read_file(
             return
         records = json_records(source)
         if format == JSON:
-            format, records = detect_json(records)
+            format, records = detect_json(records, options)
         yield from _JSON_READERS[format](source, records)
 
 
 def _read_folder(
     folder: Path, format: str | None, options: Options, notes: Notes
 ) -> Iterator[Document]:
-    for path in _files(folder, format):
+    files = _files(folder, format)
+    is_mixed = len({unpacked(path).suffix.lower() for path in files}) > 1
+    for path in files:
         try:
             for document in _read_file(path, format, options, notes):
                 # A name alone would not tell 2019/a.txt from 2020/a.txt.
@@ -115,6 +127,10 @@ def _read_folder(
                     plain.suffix.lower() in {".txt", ".ann", ".tsv"} and document.id == plain.stem
                 )
                 name = plain.relative_to(folder).with_suffix("").as_posix()
+                if is_mixed and is_named and plain.suffix == ".txt" and not options.text_only:
+                    logger.warning(
+                        "%s has no .ann file, so it is read as having no entities.", path
+                    )
                 yield replace(document, id=name) if is_named else document
         except PlacedError as error:
             notes.bad_file(error)
@@ -139,7 +155,4 @@ def _files(folder: Path, format: str | None) -> list[Path]:
         )
     if skipped := sorted(set(files) - set(chosen)):
         logger.warning("Skipped %d files of unknown kinds, such as %s.", len(skipped), skipped[0])
-    if ".ann" in map(suffixes.get, chosen):
-        for path in (path for path in chosen if suffixes[path] == ".txt"):
-            logger.warning("%s has no .ann file, so it is read as having no entities.", path)
     return chosen

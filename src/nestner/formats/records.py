@@ -116,9 +116,10 @@ def present(**fields: object) -> dict[str, object]:
 
 
 def holds_spans(value: object) -> bool:
-    match value:
-        case [{"start": _} | {"start_offset": _} | [int(), int(), str(), *_], *_]:
-            return True
+    for item in value if isinstance(value, list) else []:
+        match item:
+            case {"start": _} | {"start_offset": _} | [int(), int(), str(), *_]:
+                return True
     return False
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from nestner.document import Document, Entity, anchored
 from nestner.errors import NestnerError, PlacedError, placed
@@ -116,6 +116,21 @@ class Source:
             seen.add(key)
             kept += self._renamed(entity) if self.options.renames else [entity]
         return Document(text, kept, id, place=place, **rest)
+
+    def chooses(
+        self, option: Literal["label_field", "annotator"], names: Iterable[str]
+    ) -> str | None:
+        """The option's value if it is among `names`. One that never is gets a warning."""
+        wanted: str | None = getattr(self.options, option)
+        if wanted is None or wanted not in names:
+            return None
+        self.notes.used_options.add(option)
+        return wanted
+
+    def is_by_another(self, authors: Iterable[str]) -> bool:
+        """Whether an annotator was asked for, and is none of `authors`."""
+        is_asked = self.options.annotator and not self.options.text_only
+        return bool(is_asked and not self.chooses("annotator", authors))
 
     def _renamed(self, entity: Entity) -> list[Entity]:
         if (rule := self.options.rule_for(entity.label)) is None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from nestner.document import Document, Entity
 from nestner.errors import PlacedError, located
@@ -14,12 +15,20 @@ _NUMBER = r"(0|[1-9][0-9]{0,8})"
 _MENTION = re.compile(rf"{_NUMBER},{_NUMBER}(?:,{_NUMBER},{_NUMBER})? +(\S+)")
 
 
-def looks_like(lines: Sequence[str]) -> bool:
-    def follows_tokens(index: int) -> bool:
-        n_tokens = len(lines[index - 1].split())
-        return all(one and int(one[1]) < int(one[2]) <= n_tokens for one in _mentions(lines[index]))
-
-    return any(map(follows_tokens, range(1, len(lines))))
+def looks_like(lines: Sequence[str], *, has_name: bool) -> bool:
+    """Prose may have a line such as "2,5 Prozent" too, so one plain mention does not tell."""
+    blocks = [list(run) for is_full, run in groupby(map(str.strip, lines), key=bool) if is_full]
+    marked = [
+        block
+        for block in blocks
+        if len(block) in {2, 3}
+        and all(
+            one and int(one[1]) < int(one[2]) <= len(block[0].split())
+            for one in _mentions(block[-1])
+        )
+    ]
+    is_clear = has_name or len(marked) > 2 or any("|" in block[-1] for block in marked)
+    return is_clear and 4 * len(marked) >= max(len(blocks), 1)
 
 
 def read(source: Source) -> Iterator[Document]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from nestner.document import Document
 from nestner.errors import located
-from nestner.formats.layouts import Layout, Spert, layout_of
+from nestner.formats.layouts import HuggingFace, Layout, Spert, layout_of, tag_field
 from nestner.formats.records import Fields, dump, present, without_links
 from nestner.formats.source import Source
 from nestner.formats.tokenised import Sentence, to_document, to_sentences
@@ -26,8 +26,7 @@ def read(source: Source, records: Iterable[Fields]) -> Iterator[Document]:
             layouts, sentences = [], []
             for place, fields in own:
                 with located(place):
-                    kind = layout_of(fields) or Spert
-                    layouts.append(validated(kind, without_links(fields, source)))
+                    layouts.append(_layout(fields, source))
                     sentences += layouts[-1].parse(source, place)
             first = layouts[0]
             id = first.doc_id if isinstance(first, Spert) and first.doc_id is not None else first.id
@@ -38,6 +37,14 @@ def read(source: Source, records: Iterable[Fields]) -> Iterator[Document]:
 
 def write(documents: Iterable[Document], path: Path, losses: Counter[str]) -> None:
     dump(_to_records(documents, losses), path)
+
+
+def _layout(fields: dict[str, Any], source: Source) -> Layout:
+    wanted = source.chooses("label_field", fields)
+    kind = layout_of(fields, wanted) or Spert
+    if kind is HuggingFace and (name := tag_field(fields, wanted)):
+        fields["ner_tags"] = fields.pop(name)
+    return validated(kind, without_links(fields, source))
 
 
 def _merged_meta(layouts: list[Layout], id: object) -> dict[str, Any]:

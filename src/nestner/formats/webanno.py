@@ -111,6 +111,8 @@ def _lay_out(lines: list[Line], n_columns: int) -> tuple[str, list[Entity], list
             parts += [" " * (start - length), text]
             length = start + _UTF16.length(text)
             sentences.append(Entity(start, length, "sentence"))
+    if waiting:
+        raise PlacedError(lines[-1][0], "This #Text has no tokens. The file may be cut short.")
     return "".join(parts), sentences, rows
 
 
@@ -152,6 +154,7 @@ def _label_column(layers: list[_Layer], wanted: str | None) -> tuple[_Layer, str
 
 def _entities(layers: list[_Layer], rows: list[_Row], source: Source) -> list[Entity]:
     chosen, feature = _label_column(layers, source.options.label_field) or (None, "")
+    source.notes.used_options.add("label_field")  # One that fits nothing is an error.
     entities = []
     for layer in layers:
         annotations = _annotations(layer, rows)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from nestner.document import Document
-from nestner.errors import NestnerError, PlacedError, located
+from nestner.errors import NestnerError, located
 from nestner.formats.iob import tagged_entities
 from nestner.formats.source import Source
 from nestner.formats.table import column
@@ -27,7 +27,7 @@ _Row = tuple[str, list[str]]
 
 
 def fits(names: list[str]) -> bool:
-    return None not in (column(names, *_WORD), column(names, *_TAG))
+    return None not in (column(names, *_WORD), column(names, *_TAG)) and not column(names, "text")
 
 
 def by_name(names: list[str], cells: list[str]) -> dict[str, str]:
@@ -42,15 +42,12 @@ def by_name(names: list[str], cells: list[str]) -> dict[str, str]:
 
 def read(source: Source, names: list[str], rows: Iterable[_Row]) -> Iterator[Document]:
     sentence, document = column(names, *_SENTENCE), column(names, *_DOCUMENT)
+    is_numbered = sentence is not None
     if sentence is None:
-        raise PlacedError(
-            f"{source.name}:1",
-            f"None of {names} is a column of sentence numbers. Add one called 'sentence'.",
-        )
+        sentence, names, rows = "sentence", ["sentence", *names], _numbered(rows)
+    rows = (row for row in rows if row[1])
     word, pos = column(names, *_WORD) or "", column(names, "pos", "pos tag")
-    tag = column(names, *([source.options.label_field] if source.options.label_field else _TAG))
-    if tag is None:
-        raise PlacedError(f"{source.name}:1", f"--label-field names none of the columns {names}.")
+    tag = source.chooses("label_field", names) or column(names, *_TAG) or ""
     others = set(names) - {sentence, document, word, pos, tag}
     source.notes.not_kept(f"the columns {sorted(others)}", len(others))
 
@@ -73,7 +70,18 @@ def read(source: Source, names: list[str], rows: Iterable[_Row]) -> Iterator[Doc
     for id, whole in _runs(rows, names.index(document or sentence)):
         with source.record(whole[0][0]):
             sentences = [to_sentence(own) for _, own in _runs(whole, names.index(sentence))]
-            yield to_document(source, sentences, id or None, place=whole[0][0])
+            yield to_document(
+                source,
+                sentences,
+                id if id and (is_numbered or document) else None,
+                place=whole[0][0],
+            )
+
+
+def _numbered(rows: Iterable[_Row]) -> Iterator[_Row]:
+    """Without a column of sentences, an empty row ends one."""
+    for number, (is_full, run) in enumerate(groupby(rows, key=lambda row: bool(row[1]))):
+        yield from ((place, [str(number), *cells]) for place, cells in run if is_full)
 
 
 def _runs(rows: Iterable[_Row], index: int) -> Iterator[tuple[str, list[_Row]]]:
