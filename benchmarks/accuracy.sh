@@ -2,7 +2,7 @@
 # Trains one row of docs/results.md with the default settings, and prints its test scores as JSON.
 #
 #     benchmarks/accuracy.sh DATA OUT genia-light|genia|genia-40|litbank|conll
-#     benchmarks/accuracy.sh DATA OUT conll-vectors VECTORS.txt
+#     benchmarks/accuracy.sh DATA OUT conll-vectors VECTORS
 #
 # DATA holds genia/{train,dev,test}.jsonl, litbank/{train,dev,test}/,
 # conll2003/eng.{train,testa,testb} and gazetteers/. Models go into OUT.

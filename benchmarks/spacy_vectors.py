@@ -1,25 +1,25 @@
-"""Writes the vectors of a spaCy model's commonest words in GloVe's text format.
+"""Writes a spaCy model's vectors as a word2vec file, the commonest words first.
 
 The English models give all cases of a word one vector, so each word is written once, in lower case.
+Keys that nestner would read as several words are left out.
 
-    python benchmarks/spacy_vectors.py MODEL_FOLDER OUT.txt N
+    python benchmarks/spacy_vectors.py MODEL_FOLDER OUT.bin
 """
 
 import sys
-from itertools import islice
 from pathlib import Path
 
+from gensim.models import KeyedVectors
 from spacy.vocab import Vocab
 
 if __name__ == "__main__":
-    model, target, limit = sys.argv[1:]
+    model, target = sys.argv[1:]
     vocabulary = Vocab().from_disk(Path(model) / "vocab")
     rows = {}
-    for key, row in vocabulary.vectors.key2row.items():  # The commonest come first.
+    for key, row in vocabulary.vectors.key2row.items():
         word = vocabulary.strings[key].lower()
         if word.isalnum() or (len(word) == 1 and not word.isspace()):
             rows.setdefault(word, row)
-    template = " %.4g" * vocabulary.vectors_length
-    with Path(target).open("w", encoding="utf-8") as file:
-        for word, row in islice(rows.items(), int(limit)):
-            print(word + template % tuple(vocabulary.vectors.data[row].tolist()), file=file)
+    vectors = KeyedVectors(vocabulary.vectors_length)
+    vectors.add_vectors(list(rows), vocabulary.vectors.data[list(rows.values())])
+    vectors.save_word2vec_format(target, binary=True)

@@ -98,12 +98,12 @@ def test_a_query_that_is_too_large_is_split_until_nothing_is_missing(server, bui
 
 @pytest.mark.parametrize(
     ("status", "headers", "wait"),
-    [(429, {"Retry-After": 120}, 120), (429, {}, 60), (503, {}, 2.5)],
+    [(429, {"Retry-After": 120}, 120), (429, {}, 60), (503, {}, 2.5), (504, {"Retry-After": 9}, 9)],
 )
 def test_it_waits_as_it_is_told_and_asks_again(server, build, status, headers, wait):
-    server.spoil = lambda *_: len(server.queries) == 2 and (status, headers, b"")
+    server.spoil = lambda *_: len(server.queries) == 1 and (status, headers, b"")
     assert build() == CITIES
-    assert (server.waits, server.queries[1]) == ([wait], server.queries[2])
+    assert (server.waits, server.queries[0]) == ([wait], server.queries[1])
 
 
 def test_a_stopped_build_writes_no_list_and_asks_nothing_twice(server, build, tmp_path):
@@ -126,7 +126,10 @@ def test_a_stopped_build_writes_no_list_and_asks_nothing_twice(server, build, tm
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda query, body: "P31" in query and FAULTS["cut"](body), "Even the smallest query"),
+        (
+            lambda query, body: "P31" in query and FAULTS["cut"](body),
+            "6 tries: The reply broke off",
+        ),
         (lambda *_: (403, {}, b""), "refused a query: HTTP 403"),
         (lambda *_: (200, {"Content-Type": "text/html"}, b"<p>"), "text/html, not SPARQL"),
     ],
@@ -152,6 +155,12 @@ def test_a_mistake_is_named(build, tmp_path, classes, language, message):
     with pytest.raises(NestnerError, match=message):
         build(classes, language)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_empty_class_does_not_stop_the_others(build, tmp_path):
+    with pytest.raises(NestnerError, match="for none=Q404"):
+        build({"none": "Q404", "city": "Q515"})
+    assert (tmp_path / "city.txt").read_text() == CITIES
 
 
 def test_wikidatas_own_service_needs_a_contact():

@@ -19,7 +19,9 @@ from nestner.codecs.word import Tag, WordCodec, WordSpec
 from nestner.config.word import WordConfig
 from nestner.diagram.graph import graph_of
 from nestner.networks.wordgraph.autoencoder import Encoder, Reconstruction
+from nestner.networks.wordgraph.features import VectorInput
 from nestner.networks.wordgraph.gcn import Gcn
+from nestner.networks.wordgraph.layers import Attention, Convolution
 from nestner.networks.wordgraph.node2vec import Walker, node2vec
 from nestner.networks.wordgraph.pooling import NodePooling
 from nestner.networks.wordgraph.transe import TransE
@@ -133,6 +135,30 @@ def test_the_autoencoder_compresses_a_binary_vector_and_gives_it_back():
         )
         assert (decoder.words.weight @ code > 0).tolist() == binary.bool().tolist()
         assert (decoder.tags(code) > 0).tolist() == tags.bool().tolist()
+
+
+def test_attention_with_equal_scores_is_the_convolution_and_can_shut_a_message_out():
+    attention, plain = Attention(size=8, n_types=3, n_heads=2), Convolution(size=8, n_types=3)
+    plain.project, messages = attention.project, list(torch.randn(3, 2, 5, 8))
+    attention.score[-1].weight.data.zero_()
+    attention.score[-1].bias.data.zero_()
+    torch.testing.assert_close(attention(messages), plain(messages))
+    attention.score[-1].bias.data[4:] = -100
+    expected = plain([1.5 * messages[0], 1.5 * messages[1], 0 * messages[2]])
+    torch.testing.assert_close(attention(messages), expected)
+
+
+def test_quantised_vectors_keep_their_angles():
+    torch.manual_seed(0)
+    vectors = torch.randn(2000, 8) @ torch.randn(8, 20)
+    table = VectorInput(n_vectors=2000, size=8)
+    table.fill(vectors)
+    stored = table({"vector_ids": torch.arange(101)[None]})[0]
+    angles = [
+        torch.cosine_similarity(one[:, None], one, dim=2) for one in (stored[1:], vectors[:100])
+    ]
+    assert not stored[0].any()
+    assert (angles[0] - angles[1]).abs().mean() < 0.1
 
 
 def union(pairs, counts=None):

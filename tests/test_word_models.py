@@ -5,13 +5,14 @@ from xml.etree import ElementTree
 
 import pytest
 import safetensors.numpy
-from support import FILLER, HARD_CASES, SMALL_WORD, found, marked, with_pos
+from support import FILLER, HARD_CASES, SMALL_WORD, found, marked, saved, with_pos
 
 import nestner
 from nestner import Document, Entity, NestnerError, folder
 from nestner.codecs.word import WordCodec
 from nestner.segment import find_words
 from nestner.training import loop
+from nestner.training.checkpoint import Checkpoint
 
 FLAT = [case for case in HARD_CASES if len(case.entities) == 1 or "上海" in case.text]
 TAGGED = [with_pos(marked(one)) for one in ["[PER Ana] left [LOC Oslo].", "We saw [PER Tom]."]]
@@ -46,7 +47,8 @@ def test_a_name_is_found_at_a_passages_edge_and_at_the_end(flat, n_fillers):
     assert found(flat(text)) == [("Roe v. Wade", "CASE"), ("Ana", "PER")]
 
 
-def test_an_entity_ends_with_its_sentence(flat):
+def test_an_entity_ends_with_a_given_sentence_but_not_a_guessed_one(flat):
+    assert found(flat("She joined Wham ! Records today.")) == [("Wham ! Records", "ORG")]
     text = "She joined Wham! Records today."
     tagged = flat(Document(text, sentences=[(0, 16), (17, len(text))]))
     assert found(tagged) == [("Wham!", "ORG"), ("Records", "ORG")]
@@ -159,6 +161,30 @@ def test_resuming_equals_never_stopping(train, tmp_path, monkeypatch):
 def test_a_bad_setting_is_named(train, settings, message):
     with pytest.raises(NestnerError, match=message):
         train(TAGGED, **settings)
+
+
+def test_changed_lists_stop_a_resume_and_are_not_read_by_init(train, tmp_path, monkeypatch, caplog):
+    (lists := tmp_path / "lists").mkdir()
+    saved(lists, "a.txt", "Oslo")
+    with monkeypatch.context() as patch:
+        patch.setattr(Checkpoint, "remove", lambda self: None)
+        train(TAGGED, gazetteers=lists, epochs=1)
+    saved(lists, "a.txt", "Lima")
+    with pytest.raises(NestnerError, match="other data or settings"):
+        train(TAGGED, gazetteers=lists, epochs=1, resume=True)
+    nestner.train(
+        TAGGED, tmp_path / "next", init=tmp_path / "model", settings={"gazetteers": lists}
+    )
+    assert "lists is not read" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("0 50\n", "no vectors"), ("a 1 2\nb nan 2\n", "'b' is not all numbers")],
+)
+def test_bad_vectors_are_named(train, tmp_path, content, message):
+    with pytest.raises(NestnerError, match=f"v.txt: .*{message}"):
+        train(TAGGED, vectors=saved(tmp_path, "v.txt", content))
 
 
 def test_the_word_level_measure_counts_words_and_skips_punctuation():

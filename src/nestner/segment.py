@@ -161,6 +161,12 @@ def find_sentences(
     return list(pairwise(sorted({0, len(words), *breaks})))
 
 
+def find_paragraphs(text: str, words: Words) -> list[Span]:
+    """The ranges of words between blank lines."""
+    breaks = (words.index(match.end()) for match in _BLANK_LINE.finditer(text))
+    return list(pairwise(sorted({0, len(words), *breaks})))
+
+
 def cut_windows(
     words: Words, stretch: Span, max_width: int, *, size: int = WINDOW_WORDS
 ) -> Iterator[Window]:

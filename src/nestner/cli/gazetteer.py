@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from nestner.cli.options import assignments
+from nestner.errors import NestnerError
 
 
 def gazetteer(
@@ -30,4 +31,6 @@ def gazetteer(
     from nestner.wikidata.service import Service
 
     chosen = assignments("--class", classes, example="river=Q4022")
+    if len(chosen) < len(classes or []):
+        raise NestnerError("Two --class options have one name. Give each list its own.")
     build_lists(folder, chosen or PAPER_CLASSES, language, Service(endpoint, contact))

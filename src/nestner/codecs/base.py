@@ -48,7 +48,9 @@ class Codec(ABC):
         self.spec = spec
         self._words = Vocabulary(spec.words)
         self._abbreviations = Vocabulary(spec.abbreviations)
-        self.gazetteers = spec.gazetteers and Gazetteers(spec.gazetteers, spec.tables["gazetteers"])
+        self.gazetteers = None
+        if spec.gazetteers:
+            self.gazetteers = Gazetteers(spec.gazetteers, spec.tables["gazetteers"])
 
     def sentences(self, document: Document, words: Words) -> list[Span]:
         return find_sentences(

@@ -1,10 +1,10 @@
 """Lists of names, stored as one sorted array, and their matches in a text.
 
 An entry is 64 bits: a hash of the name's words, and below it the number of its set of classes.
+The beginnings of names have entries too, so that a search can stop at the first word that fails.
 """
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -32,7 +32,6 @@ class GazetteerSpec(BaseModel, frozen=True):
     classes: list[str]
     #: Each set of classes that some name is in, as indices into `classes`.
     sets: list[list[int]]
-    longest: int
 
     @property
     def size(self) -> int:
@@ -51,40 +50,48 @@ class Gazetteers:
         """`[words, classes * places]`: whether a word has that place in a name of that class."""
         flags = np.zeros((len(forms), len(self.spec.classes), len(PLACES)), bool)
         keys = np.array([key(form.casefold()) for form in forms], KEY)
-        hashes = np.zeros_like(keys)
-        for extra in range(min(self.spec.longest, len(forms))):
-            hashes = hashes[: len(forms) - extra] * _MULTIPLIER + keys[extra:]
+        starts, hashes = np.arange(len(forms)), keys
+        for extra in range(len(forms)):
             lowest = hashes >> _SET_BITS << _SET_BITS
             sets = self._entries.take(self._entries.searchsorted(lowest), mode="clip") ^ lowest
-            [starts] = np.nonzero(sets < 2**_SET_BITS)
-            for at in range(extra + 1 if len(starts) else 0):
-                flags[starts + at, :, 2 * (at == 0) + (at == extra)] |= self._members[sets[starts]]
+            is_known = sets < 2**_SET_BITS
+            starts, hashes, classes = (
+                starts[is_known],
+                hashes[is_known],
+                self._members[sets[is_known]],
+            )
+            for at in range(extra + 1):
+                flags[starts + at, :, 2 * (at == 0) + (at == extra)] |= classes
+            goes_on = starts + extra + 1 < len(forms)
+            if not goes_on.any():
+                break
+            starts = starts[goes_on]
+            hashes = hashes[goes_on] * _MULTIPLIER + keys[starts + extra + 1]
         return flags.reshape(len(forms), self.spec.size)
 
 
 def read_gazetteers(folder: Path, *, one_word_names: bool) -> tuple[GazetteerSpec, bytes]:
     """Each NAME.txt in `folder` is a class, with a name a line."""
     files = _files(folder)
-    memberships: dict[int, int] = defaultdict(int)  # By hash, with a bit for each class.
-    longest = 0
+    memberships: dict[int, int] = {}  # By hash, with a bit for each class.
     for index, path in enumerate(files):
         for forms in _names(path, one_word_names=one_word_names):
             hashed = 0
             for form in forms:
                 hashed = (hashed * _MULTIPLIER + key(form.casefold())) % 2**64
+                memberships.setdefault(hashed >> _SET_BITS, 0)
             memberships[hashed >> _SET_BITS] |= 1 << index
-            longest = max(longest, len(forms))
     numbers = {bits: number for number, bits in enumerate(sorted(set(memberships.values())))}
     if not numbers:
         raise NestnerError(f"{folder}: These lists hold no name to match. Write one on each line.")
     if len(numbers) > 2**_SET_BITS:
         raise NestnerError(f"{folder}: Names are in over a million sets of lists. Merge some.")
     entries = [hashed << _SET_BITS | numbers[bits] for hashed, bits in memberships.items()]
-    logger.info("Gazetteers: %s names in %d classes.", f"{len(entries):,}", len(files))
+    n_names = sum(map(bool, memberships.values()))
+    logger.info("Gazetteers: %s names in %d classes.", f"{n_names:,}", len(files))
     spec = GazetteerSpec(
         classes=[path.stem for path in files],
         sets=[[index for index in range(len(files)) if bits >> index & 1] for bits in numbers],
-        longest=longest,
     )
     return spec, np.sort(np.array(entries, KEY)).tobytes()
 

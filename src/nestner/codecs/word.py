@@ -16,8 +16,8 @@ from nestner.codecs.scored import ScoredSpans
 from nestner.codecs.spelling import CASES, letter_cases, spelling_ids
 from nestner.codecs.vocabulary import KEY, key
 from nestner.config.word import WordConfig
-from nestner.document import Document
-from nestner.segment import Window, Words, cut_windows
+from nestner.document import Document, Span
+from nestner.segment import Window, Words, cut_windows, find_paragraphs
 
 #: The columns of a corpus that become tag nodes.
 TAG_COLUMNS = ("pos", "chunk")
@@ -70,11 +70,18 @@ class WordCodec(Codec):
     def __init__(self, spec: WordSpec) -> None:
         super().__init__(spec)
         self._tags = {tag: index for index, tag in enumerate(spec.tags)}
+        self._n_tags = len(spec.tags)
         self._vector_keys = np.frombuffer(spec.tables.get("vectors", b""), KEY)
         self._spelling_ids = lru_cache(maxsize=2**16)(
             partial(spelling_ids, n_rows=spec.config.n_spellings)
         )
         self._vector_id = lru_cache(maxsize=2**16)(self._find_vector)
+
+    def sentences(self, document: Document, words: Words) -> list[Span]:
+        # A network that reads across sentences knows better than a guess where an entity ends.
+        if self.spec.config.use_same_word and not document.sentences:
+            return find_paragraphs(document.text, words)
+        return super().sentences(document, words)
 
     def windows(self, document: Document, words: Words) -> Iterator[Window]:
         sentences, width = self.sentences(document, words), self.spec.max_width
@@ -125,7 +132,7 @@ class WordCodec(Codec):
     def _tag_nodes(self, window: Window) -> Array:
         """`[words, tags]`. Where a word has no tag of a column, the model's tagger gives one."""
         forms = window.forms
-        nodes = np.zeros((len(forms), len(self._tags)), bool)
+        nodes = np.zeros((len(forms), self._n_tags), bool)
         nodes[:, : len(CASES)] = letter_cases(forms)
         if self.gazetteers:
             matches = self.gazetteers.match(forms)

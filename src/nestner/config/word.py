@@ -25,7 +25,7 @@ class WordNetworkConfig(NetworkConfig):
     use_spelling: bool = False
     n_spellings: Annotated[int, Field(ge=1, le=2**22)] = 2**14
     use_same_word: bool = False
-    vector_size: Annotated[int, Field(ge=1, le=8192)] = 80
+    vector_size: Annotated[int, Field(ge=4, le=8192, multiple_of=4)] = 96
 
     @model_validator(mode="after")
     def _check_method(self) -> Self:
@@ -50,7 +50,6 @@ class WordConfig(WordNetworkConfig, Config):
 _PAPER: dict[str, object] = {
     "largest_batch": 1024,
     "learning_rate": 4e-3,
-    "input_dropout": 0.1,
     # Each word takes its likeliest class.
     "threshold": 0.1,
     "agreement": 0.0,
@@ -65,14 +64,14 @@ WORD_PRESETS: dict[str, dict[str, object]] = {
         "layer": "attention",
         "n_layers": 5,
         "word_size": 48,
-        "n_vectors": 100_000,
+        "n_vectors": 300_000,
         "effort": 3.5,
         "largest_batch": 1024,
         "learning_rate": 4e-3,
-        "word_dropout": 0.2,
+        "word_dropout": 0.7,
     },
     "word-autoencoder": {**_PAPER, "method": "autoencoder", "shape": "star", "hidden_size": 256},
     "word-node2vec": {**_PAPER, "method": "node2vec", "shape": "star"},
     "word-transe": {**_PAPER, "method": "transe", "shape": "chain"},
-    "word-gcn": _PAPER,
+    "word-gcn": {**_PAPER, "input_dropout": 0.1},
 }

@@ -34,10 +34,10 @@ def word_graph(
         flags = OnnxBackend(folder.read_graph(model))(arrays)["used_tags"]
     centre = word - window.start
     tags = [tag for tag, is_set in zip(spec.tags, flags[0, centre], strict=True) if is_set]
-    config = spec.config
-    is_layered = config.method == "gcn" and config.shape != "star" and model is not None
+    config, shape = spec.config, shape or spec.config.shape
+    is_layered = model is not None and config.method == "gcn" and shape != "star"
     radius = config.n_layers if is_layered else config.radius
-    return graph_of(window.forms, centre, tags, shape=shape or config.shape, radius=radius)
+    return graph_of(window.forms, centre, tags, shape=shape, radius=radius)
 
 
 def _spec(model: Path | None, gazetteers: Path | None) -> WordSpec:

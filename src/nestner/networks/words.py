@@ -22,8 +22,8 @@ class WordInput(nn.Module):
 
     def forward(self, inputs: Tensors) -> Tensor:
         """`[batch, words, size]`"""
-        ids = inputs["word_ids"]
-        vectors: Tensor = self.table(hide_words(ids, self.dropout) if self.training else ids)
+        ids, is_hiding = inputs["word_ids"], self.training and self.dropout
+        vectors: Tensor = self.table(hide_words(ids, self.dropout) if is_hiding else ids)
         return vectors
 
 

@@ -1,5 +1,6 @@
 """Training. Its input is read and checked here, before PyTorch is imported."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from nestner.files import StrPath
 from nestner.formats import Documents
 from nestner.recognizer import Recognizer, load
 from nestner.training.corpus import read_corpus
+
+logger = logging.getLogger(__name__)
 
 _EXTRA = ("torch", "accelerate", "transformers", "safetensors", "onnx", "gensim")
 
@@ -57,5 +60,9 @@ def _configure(
             raise NestnerError(
                 f"The setting {name!r} is {value!r} in {parent}, and a trained "
                 "network cannot change it. Leave it out, or train without --init."
+            )
+        if value and name in {"gazetteers", "vectors", "unlabelled"}:
+            logger.warning(
+                "%s keeps the %r that it was trained with: %s is not read.", parent, name, value
             )
     return config

@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Sequence
+from hashlib import sha256
 from pathlib import Path
 
 import safetensors.torch
 import torch
 
 from nestner import folder
+from nestner.codecs.base import Spec
 from nestner.config.base import Config
 from nestner.config.span import SpanConfig
 from nestner.config.word import WordConfig
@@ -27,12 +29,11 @@ logger = logging.getLogger(__name__)
 
 
 def run(corpus: Corpus, config: Config, *, out: Path, parent: Path | None, resume: bool) -> None:
-    checkpoint = Checkpoint(out, fingerprint=repr((corpus.fingerprint(), config, parent)))
-    saved_state = checkpoint.load(resume=resume)
-
     torch.manual_seed(config.seed)
     train = [align(document) for document in corpus.train]
     trainee = make_trainee(train, config, parent)
+    checkpoint = Checkpoint(out, fingerprint=_fingerprint(corpus, trainee.codec.spec, parent))
+    saved_state = checkpoint.load(resume=resume)
     report("Train", train, trainee.codec)
     report("Dev", [align(document) for document in corpus.dev], trainee.codec)
     trainee.announce()
@@ -81,6 +82,12 @@ def make_trainee(corpus: Sequence[Aligned], config: Config, parent: Path | None)
 
     assert isinstance(config, WordConfig)
     return WordTrainee(corpus, config, parent)
+
+
+def _fingerprint(corpus: Corpus, spec: Spec, parent: Path | None) -> str:
+    """The spec has the settings, and what came from the files that they name."""
+    described = repr((corpus.fingerprint(), spec.model_dump_json(), parent)).encode()
+    return sha256(b"".join([described, *spec.tables.values()])).hexdigest()
 
 
 def _announce(schedule: Schedule, *, n_sampled: int, n_dev: int) -> None:

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from nestner.codecs.arrays import Array
-from nestner.errors import NestnerError
+from nestner.errors import NestnerError, PlacedError
 
 
 def read_vectors(path: Path, *, limit: int) -> dict[str, Array]:
@@ -25,4 +27,9 @@ def read_vectors(path: Path, *, limit: int) -> dict[str, Array]:
             f"{path}: Cannot read word vectors: {error}. "
             "Give a GloVe or word2vec text file, or a word2vec file that ends in .bin."
         ) from None
+    if not len(vectors):
+        raise PlacedError(path, "There are no vectors in this file. Check that it is whole.")
+    for row in np.flatnonzero(~np.isfinite(vectors.vectors).all(axis=1)):
+        word = vectors.index_to_key[row]
+        raise PlacedError(path, f"The vector of {word!r} is not all numbers. Remove it.")
     return {word: vectors[word] for word in vectors.index_to_key if word}

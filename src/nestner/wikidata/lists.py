@@ -12,7 +12,7 @@ from typing import NamedTuple
 from nestner.errors import NestnerError
 from nestner.files import explained, read_text, replacing
 from nestner.terminal import progress_bar
-from nestner.wikidata.service import Service, TooLargeError
+from nestner.wikidata.service import Service
 
 logger = logging.getLogger(__name__)
 
@@ -84,15 +84,7 @@ class _Saved:
         if path.exists():
             saved: list[str] | None = json.loads(read_text(path))
             return saved
-        values = None
-        try:
-            values = self._service.select(_PREFIXES + query)
-        except TooLargeError:
-            if not may_split:
-                raise NestnerError(
-                    f"{self._service.endpoint}: Even the smallest query timed out or broke off. "
-                    "Repeat the command later, and it goes on from here."
-                ) from None
+        values = self._service.select(_PREFIXES + query, may_split=may_split)
         with replacing(path) as file:
             file.write(json.dumps(values).encode())
         return values
@@ -101,6 +93,7 @@ class _Saved:
 def build_lists(folder: Path, classes: Mapping[str, str], language: str, service: Service) -> None:
     """Write NAME.txt for each name and Wikidata id in `classes`, whole or not at all."""
     _check(classes, language)
+    empty = []
     for name, id in classes.items():
         path, parts = folder / f"{name}.txt", folder / f".{name}.parts"
         if path.exists():
@@ -114,12 +107,14 @@ def build_lists(folder: Path, classes: Mapping[str, str], language: str, service
             with replacing(path) as file:
                 file.writelines(f"{one}\n".encode() for one in names)
             logger.info("%s: %s names.", path, f"{len(names):,}")
+        else:
+            empty.append(f"{name}={id}")
         shutil.rmtree(parts)
-        if not names:
-            raise NestnerError(
-                f"{name}={id} has no instances with names in {language!r}. "
-                "Check the id and the language, or leave the class out."
-            )
+    if empty:
+        raise NestnerError(
+            f"There are no instances with names in {language!r} for {', '.join(empty)}. "
+            "Check the ids and the language. The other lists are written."
+        )
 
 
 def _check(classes: Mapping[str, str], language: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from nestner.codecs.vocabulary import N_RESERVED
+from nestner.codecs.vocabulary import N_RESERVED, PADDING, UNKNOWN
 from nestner.codecs.word import WordSpec
 from nestner.config.word import WordConfig
 from nestner.networks.wordgraph.context import presence, same_word_mean, side_sums, tag_mean
@@ -22,7 +22,7 @@ class Gcn(nn.Module):
         config = self.config = spec.config
         self.size, self.kinds = config.hidden_size, spec.kinds
         self.words = WordInput(
-            n_words=N_RESERVED + len(spec.words), size=config.word_size, dropout=config.word_dropout
+            n_words=N_RESERVED + len(spec.words), size=config.word_size, dropout=0
         )
         # Moving only the vectors of training words would part them from the rest.
         self.words.requires_grad_(not config.unlabelled)
@@ -49,6 +49,8 @@ class Gcn(nn.Module):
 
     def forward(self, inputs: Tensors) -> Tensor:
         """`[batch, words, size]`"""
+        if self.training:
+            inputs = _disguised(inputs, self.config.word_dropout)
         features = self.input_dropout(torch.cat([part(inputs) for part in self.inputs], dim=2))
         if self.tag_nodes is None:
             features = torch.cat([features, inputs["tags"]], dim=2)
@@ -75,6 +77,22 @@ class Gcn(nn.Module):
                     yield tag_mean(tags[:, :, kind], self.tag_nodes[kind])
         if config.use_same_word:
             yield same_word_mean(states, inputs["same_word"])
+
+
+def _disguised(inputs: Tensors, share: float) -> Tensors:
+    """Make a share of words look unseen, in all their linked occurrences at once.
+
+    Half of those lose their affixes too, by which a rare word could be known as well.
+    """
+    ids = inputs["word_ids"]
+    draws = torch.rand(ids.shape, device=ids.device)
+    if "same_word" in inputs:
+        draws = draws.flatten()[inputs["same_word"]]
+    changes = {"word_ids": ids.masked_fill((draws < share) & (ids != PADDING), UNKNOWN)}
+    if "spelling_ids" in inputs:
+        changes["spelling_ids"] = inputs["spelling_ids"].clone()
+        changes["spelling_ids"][:, :, 1:].masked_fill_(draws[:, :, None] < share / 2, 0)
+    return {**inputs, **changes}
 
 
 def _layer(config: WordConfig, n_types: int) -> nn.Module:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 _SLOPE = 0.2
+_SCORE_SIZE = 32
 
 
 class Convolution(nn.Module):
@@ -40,20 +41,24 @@ class Gated(nn.Module):
 
 
 class Attention(nn.Module):
-    """Graph attention (GATv2): each head weighs the messages by how they suit the node."""
+    """The convolution, once each head has weighed the messages by what they all hold."""
 
     def __init__(self, *, size: int, n_types: int, n_heads: int) -> None:
         super().__init__()
-        self.sources = nn.ModuleList(nn.Linear(size, size) for _ in range(n_types))
-        self.target = nn.Linear(size, size, bias=False)
-        self.score = nn.Parameter(torch.randn(n_heads, size // n_heads) / size**0.5)
+        self.n_types, self.n_heads = n_types, n_heads
+        self.score = nn.Sequential(
+            nn.Linear(n_types * size, _SCORE_SIZE),
+            nn.LeakyReLU(_SLOPE),
+            nn.Linear(_SCORE_SIZE, n_types * n_heads),
+        )
+        self.project = nn.Linear(n_types * size, size)
 
     def forward(self, messages: list[Tensor]) -> Tensor:
-        pairs = zip(self.sources, messages, strict=True)
-        values = torch.stack([project(message).flatten(0, 1) for project, message in pairs])
-        edges = F.leaky_relu(values + self.target(messages[0]).flatten(0, 1), _SLOPE)
-        by_head = (len(messages), -1, *self.score.shape)  # [types, nodes, heads, size]
-        weights = (edges.view(by_head) * self.score).sum(dim=3, keepdim=True).softmax(dim=0)
-        # Scaled so that equal weights give the convolution's sum.
-        mixed = len(messages) * (weights * values.view(by_head)).sum(dim=0)
-        return F.relu(mixed).view_as(messages[0])
+        joined = torch.cat(messages, dim=2)
+        scores = self.score(joined).view(-1, self.n_types, self.n_heads)
+        # Scaled so that equal weights give the convolution itself.
+        weights = self.n_types * scores.softmax(dim=1)[:, :, :, None]
+        by_head = joined.view(
+            -1, self.n_types, self.n_heads, self.project.out_features // self.n_heads
+        )
+        return F.relu(self.project((weights * by_head).view_as(joined)))

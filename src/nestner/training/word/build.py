@@ -38,9 +38,6 @@ def new_model(
 ) -> tuple[WordSpec, WordGraph]:
     read = read_vectors(Path(config.vectors), limit=config.n_vectors) if config.vectors else {}
     vectors = dict(sorted({key(word): row for word, row in reversed(read.items())}.items()))
-    if vectors:
-        size = min(config.vector_size, len(next(iter(vectors.values()))))
-        config = config.model_copy(update={"vector_size": size})
     blank = WordSpec(
         config=config,
         columns=_columns(corpus) if config.tag_columns else {},
