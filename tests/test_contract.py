@@ -61,7 +61,7 @@ VARIANTS = {
 def trained(request, encoders, gazetteers, vectors, tmp_path_factory):
     preset, settings = VARIANTS[request.param]
     is_flat = preset in WORD_PRESETS
-    common = SMALL_WORD if is_flat else SMALL | {"epochs": 60, "encoder_learning_rate": 0.01}
+    common = SMALL_WORD if is_flat else SMALL | {"epochs": 80, "encoder_learning_rate": 0.01}
     settings = common | {"batch_words": 128} | settings
     files = {"encoder": encoders.get(settings.get("encoder")), "gazetteers": gazetteers}
     settings |= {

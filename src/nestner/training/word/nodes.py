@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, islice
 
 import torch
 from torch import Tensor, nn
 
+from nestner.codecs.arrays import Arrays
 from nestner.codecs.vocabulary import PADDING
 from nestner.codecs.word import WordCodec
 from nestner.config.word import WordConfig
@@ -27,29 +29,30 @@ _BATCH_WORDS = 2048
 _BATCH_EDGES = 4096
 # An edge is visited as often, on average, as this times `node_epochs`.
 _EDGE_PASSES = 3
-_FEWEST_STEPS = 100
+_FEWEST_STEPS = 300
 _SPREAD = 0.5
 
 
 def fit_nodes(network: WordGraph, windows: Sequence[Window], codec: WordCodec) -> None:
     config, graph = codec.spec.config, network.graph
     schedule = Schedule(
-        list(map(len, windows)),
-        WordConfig(seed=config.seed, epochs=config.node_epochs, largest_batch=_BATCH_WORDS),
+        list(map(len, windows)), WordConfig(seed=config.seed, largest_batch=_BATCH_WORDS)
     )
-    batches = (
-        codec.encode([windows[index] for index in batch])
-        for epoch in range(config.node_epochs if isinstance(graph, Encoder) else 1)
-        for batch in schedule.batches(epoch=epoch)
-    )
+
+    def batches(epoch: int) -> Iterator[Arrays]:
+        for batch in schedule.batches(epoch=epoch):
+            yield codec.encode([windows[index] for index in batch])
+
     if isinstance(graph, Encoder):
         logger.info("Fitting the auto-encoder.")
         decoder = Reconstruction(encoder=graph).requires_grad_()
-        descend(decoder, (to_tensors(batch, decoder) for batch in batches), schedule.n_steps)
+        n_steps = max(config.node_epochs * schedule.steps_an_epoch, _FEWEST_STEPS)
+        endless = (to_tensors(batch, decoder) for epoch in count() for batch in batches(epoch))
+        descend(decoder, islice(endless, n_steps), n_steps)
         graph.requires_grad_(False)
         return
 
-    union = union_of(batches, codec.spec)
+    union = union_of(batches(0), codec.spec)
     logger.info("Fitting node vectors on %s distinct edges.", f"{len(union.edges):,}")
     if not len(union.edges):
         return
