@@ -167,7 +167,7 @@ BOMB = f'<!DOCTYPE collection [<!ENTITY e0 "ha">{LAUGHS}]>' + bioc((0, "&e9;")).
         ("a.json", '[{"text": "a", "x": ' + "[" * 300 + "]" * 300 + "}]", "limit of 200"),
         ("a.json", '[{"text": "a"} {"text": "b"}]', "after record 1"),
         ("a.json", '[{"text": "a"},\n{"text": "b', r":2 \(record 2\)"),
-        ("a.jsonl.gz", gzip.compress(b'{"text": "a"}\n')[:-5], "not a whole gzip file"),
+        ("a.jsonl.gz", gzip.compress(b'{"text": "a"}\n', mtime=0)[:-5], "not a whole gzip file"),
         ("a.csv", 'text\n"open\nand never closed\n', ":2: .*not valid CSV"),
         ("a.xlsx", b"PK\3\4\0\0\0", "save the sheet as CSV"),
         ("a.spacy", b"junk", "not a whole DocBin"),
