@@ -94,7 +94,7 @@ def propose(codec: Codec, backend: Backend, documents: Sequence[Document]) -> li
     own_windows = [list(codec.windows(*pair)) for pair in zip(documents, words, strict=True)]
     windows = [window for own in own_windows for window in own]
     scored: dict[int, ScoredSpans] = {}
-    lengths = [len(window) for window in windows]
+    lengths = list(map(codec.length, windows))
     for indices in batches_by_length(lengths, range(len(windows)), max_words=_BATCH_WORDS):
         batch = [windows[index] for index in indices]
         scored.update(zip(indices, codec.scored(batch, backend(codec.encode(batch))), strict=True))

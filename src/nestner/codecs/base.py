@@ -60,6 +60,10 @@ class Codec(ABC):
             is_abbreviation=self._abbreviations.__contains__,
         )
 
+    def length(self, window: Window) -> int:
+        """In the units that the network spends most on. A batch has windows of like length."""
+        return len(window)
+
     @abstractmethod
     def windows(self, document: Document, words: Words) -> Iterator[Window]: ...
 

@@ -42,6 +42,9 @@ class SpanCodec(Codec):
         for sentence in self.sentences(document, words):
             yield from cut_windows(words, sentence, self.spec.max_width)
 
+    def length(self, window: Window) -> int:
+        return self._subwords.count(window) if self._subwords else len(window)
+
     def encode(self, windows: Sequence[Window]) -> Arrays:
         config = self.spec.config
         rows = [window.forms for window in windows]

@@ -34,6 +34,9 @@ class Subwords:
         self._tokenizer.no_truncation()
         self._pieces = lru_cache(maxsize=2**16)(self._split)
 
+    def count(self, window: Window) -> int:
+        return sum(map(len, map(self._pieces, window.forms)))
+
     def encode(self, windows: Sequence[Window]) -> Arrays:
         """`subword_ids` and `subword_mask` `[rows, subwords]`; `pieces` `[batch, words, pieces]`.
 

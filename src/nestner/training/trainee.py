@@ -26,7 +26,7 @@ class Trainee(ABC):
     network: nn.Module
     #: Holds the network, and maps a batch to its loss.
     objective: nn.Module
-    #: The words in each example.
+    #: What each example costs, in words of the usual length.
     lengths: list[int]
     #: For the model card.
     description: str

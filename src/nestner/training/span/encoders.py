@@ -13,6 +13,8 @@ from nestner.errors import NestnerError
 
 # Longer rows cost more attention than a sentence and its neighbours repay.
 _MAX_SUBWORDS = 512
+# Turned off: on a CPU, dropout of attention weights rules out the fused kernel.
+_ATTENTION_DROPOUTS = ("attention_probs_dropout_prob", "attention_dropout")
 
 
 def load_encoder(name: str) -> tuple[PreTrainedModel, EncoderSpec]:
@@ -20,7 +22,9 @@ def load_encoder(name: str) -> tuple[PreTrainedModel, EncoderSpec]:
     try:
         with _quiet():
             tokenizer = AutoTokenizer.from_pretrained(name)
-            model = AutoModel.from_pretrained(name, dtype=torch.float32)
+            config = AutoConfig.from_pretrained(name)
+            config.update({key: 0.0 for key in _ATTENTION_DROPOUTS if hasattr(config, key)})
+            model = AutoModel.from_pretrained(name, config=config, dtype=torch.float32)
     except (OSError, ValueError, ImportError) as error:
         raise NestnerError(
             f"Cannot load the encoder {name!r}: {str(error).strip().splitlines()[0]} "
@@ -35,10 +39,9 @@ def load_encoder(name: str) -> tuple[PreTrainedModel, EncoderSpec]:
     ids, is_special = probe["input_ids"], probe["special_tokens_mask"]
     # RoBERTa and its kin keep their first two positions for padding.
     n_positions = getattr(model.config, "max_position_embeddings", _MAX_SUBWORDS) - 2
-    config = model.config.to_dict() | {"_name_or_path": ""}
     return model, EncoderSpec(
         tokenizer_json=tokenizer.backend_tokenizer.to_str(),
-        config_json=json.dumps(config),
+        config_json=json.dumps(model.config.to_dict() | {"_name_or_path": ""}),
         prefix=ids[: is_special.index(0)],
         suffix=ids[len(ids) - is_special[::-1].index(0) :],
         padding=tokenizer.pad_token_id or 0,

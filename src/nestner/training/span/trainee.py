@@ -45,7 +45,9 @@ class SpanTrainee(Trainee):
         self.objective = SpanLoss(network=self.network, spec=spec)
         self._examples = list(make_examples(corpus, self.codec))
         self._augmenter = Augmenter(self._examples, self.codec)
-        self.lengths = [len(example.window) for example in self._examples]
+        lengths = [self.codec.length(example.window) for example in self._examples]
+        words_a_unit = sum(len(example.window) for example in self._examples) / sum(lengths)
+        self.lengths = [max(round(length * words_a_unit), 1) for length in lengths]
         self.description = (
             f"A span-prototype graph {'with' if spec.encoder else 'without'} a transformer"
         )
