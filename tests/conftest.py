@@ -11,6 +11,7 @@ from support import NEWS, SMALL, make_encoder
 import nestner
 
 os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ["no_proxy"] = "127.0.0.1"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -79,9 +80,23 @@ def cli(tmp_path):
 
 
 @pytest.fixture
-def serve(monkeypatch):
+def run(capsys, monkeypatch, tmp_path):
+    """Like `cli`, in this process, which spares importing PyTorch again. Gives what was printed."""
+    from nestner.cli import app
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        app(list(map(str, arguments)), standalone_mode=False)
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def serve():
     """Starts a server on loopback for a request handler."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ExitStack() as stack:
 
         def start(handler):

@@ -1,13 +1,18 @@
 """Corpora and tiny encoders that the tests share."""
 
 import json
+import os
 import re
+import subprocess
+import sys
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from nestner import Document, Entity
 
 NEWS = Path(__file__).parents[1] / "examples" / "news.jsonl"
+STORED = Path(__file__).parent / "stored"
 #: Public corpora and samples, if they lie beside the project.
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -128,3 +133,16 @@ def make_encoder(kind, folder):
     tokenizer.save_pretrained(folder)
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     return folder
+
+
+@contextmanager
+def serving(model, *options, **environment):
+    """`nestner serve` on a free port of loopback. The process has its address in `url`."""
+    command = [sys.executable, "-m", "nestner", "serve", "--model", model, "--port", "0", *options]
+    environment = os.environ | environment
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            process.url = re.fullmatch(r"Serving on (\S+)\n", process.stderr.readline())[1]
+            yield process
+        finally:
+            process.terminate()

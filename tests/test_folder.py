@@ -3,12 +3,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import HARD_CASES, SIZES, found
+from support import HARD_CASES, SIZES, STORED, found
 
 import nestner
 from nestner import NestnerError, folder
-
-STORED = Path(__file__).parent / "stored"
 
 
 @pytest.fixture

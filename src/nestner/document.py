@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from nestner import bands
 from nestner.errors import NestnerError
 
 Span = tuple[int, int]
@@ -73,6 +74,10 @@ class Document:
         ordered = sorted(entities, key=lambda entity: (entity.start, -entity.end, entity.label))
         object.__setattr__(self, "entities", ordered)
 
+    def _repr_html_(self) -> str:
+        """For Jupyter."""
+        return f"<style>{bands.style()}</style>{bands.draw(self)}"
+
 
 def anchored(entity: Entity, text: str) -> Entity:
     """`entity` with its text filled in, once its offsets are known to fit `text`."""
@@ -101,6 +106,12 @@ def fits(entity: Entity, text: str) -> bool:
     return 0 <= entity.start < entity.end <= len(text) and (
         not entity.text or entity.text.split() == _covered(entity, text).split()
     )
+
+
+def at_least(min_score: float, document: Document) -> Document:
+    """`document` without the entities that score lower."""
+    kept = [one for one in document.entities if (one.score or 0) >= min_score]
+    return document if len(kept) == len(document.entities) else replace(document, entities=kept)
 
 
 def distinct(entities: Iterable[Entity]) -> list[Entity]:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 from zlib import crc32
@@ -35,6 +36,21 @@ class _Manifest(BaseModel):
     files: dict[str, int]
 
 
+def file_names(*, weights: bool) -> list[str]:
+    """All that tagging may read, and with `weights` all that training may."""
+    return [_MANIFEST, _SPEC, _GRAPH, *_TABLES.values(), *([_WEIGHTS] if weights else [])]
+
+
+def checkpoint_path(folder: Path) -> Path:
+    target = folder.resolve()
+    return target.with_name(f"{target.name}.checkpoint")
+
+
+def identity(folder: Path) -> dict[str, int]:
+    """Differs between any two models."""
+    return _read_manifest(folder).files
+
+
 def read_spec(folder: Path) -> Spec:
     manifest, content = _read_manifest(folder), _read(folder, _SPEC)
     tables = {key: _read(folder, name) for key, name in _TABLES.items() if name in manifest.files}
@@ -55,9 +71,27 @@ def read_weights(folder: Path) -> bytes:
     return _read(folder, _WEIGHTS)
 
 
-def check_writable(folder: Path) -> None:
-    """Refuse a place where saving would fail, or would cost anything but an earlier model."""
+def pack(folder: Path) -> dict[str, bytes]:
+    """The files that tagging needs, checked, to send elsewhere."""
+    names = _read_manifest(folder).files.keys() & set(file_names(weights=False))
+    contents = {name: _read(folder, name) for name in sorted(names)}
+    return contents | {_MANIFEST: (folder / _MANIFEST).read_bytes()}
+
+
+def unpack(contents: Mapping[str, bytes], folder: Path) -> None:
+    for name in contents.keys() & set(file_names(weights=False)):
+        with replacing(folder / name) as file:
+            file.write(contents[name])
+
+
+def check_writable(folder: Path, *, source: Path | None = None) -> None:
+    """Refuse a place where saving would fail, or would cost anything but an earlier model.
+
+    The model `source` must stay as it is.
+    """
     target = folder.resolve()
+    if source and target.is_relative_to(source.resolve()):
+        raise NestnerError(f"{folder}: This would change the original model. Name a new folder.")
     with explained(folder):
         if target == Path.cwd() or os.path.ismount(target):
             raise NestnerError(

@@ -1,13 +1,15 @@
 """The one pipeline: segment, windows, arrays, network, scored spans, decode."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from nestner import folder
 from nestner.batching import batches_by_length
-from nestner.codecs.arrays import Backend
+from nestner.codecs.arrays import Array, Backend
 from nestner.codecs.base import Codec, Spec
 from nestner.codecs.families import codec_for
 from nestner.codecs.scored import ScoredSpans
@@ -15,10 +17,11 @@ from nestner.decode import Candidate, decode
 from nestner.document import Document, Entity, Span
 from nestner.errors import NestnerError
 from nestner.files import StrPath
+from nestner.hub import locate
 from nestner.runtime import OnnxBackend
 from nestner.segment import Words, find_words, splits_a_word
 
-_BATCH_WORDS = 1024
+BATCH_WORDS = 1024
 # How far `pipe` reads ahead, to find sentences of like length.
 _GROUP_CHARACTERS = 100_000
 _GROUP_DOCUMENTS = 256
@@ -28,13 +31,12 @@ class Recognizer:
     """Finds entities in text. Get one from `nestner.load` or `nestner.train`."""
 
     def __init__(self, codec: Codec, backend: Backend) -> None:
-        self._codec = codec
-        self._backend = backend
+        self._model = Model(codec, backend)
 
     @property
     def labels(self) -> list[str]:
         """The entity types that the model knows."""
-        return sorted(self._codec.spec.labels)
+        return sorted(self._model.spec.labels)
 
     def __call__(self, text: str | Document) -> Document:
         """Tag one text. A document keeps all that it has but its old entities."""
@@ -44,19 +46,41 @@ class Recognizer:
         """Tag many texts: lazily, in order, one document out for each in."""
         if isinstance(texts, str | Document):
             raise NestnerError("pipe() takes many texts. For one, call the recognizer itself.")
-        return (
-            proposal.annotate(self._codec.spec)
-            for group in _groups(texts)
-            for proposal in propose(self._codec, self._backend, group)
-        )
+        return self._model.tag(texts)
 
 
-def load(model: StrPath | None = None) -> Recognizer:
-    """Open a model folder. This needs neither PyTorch nor a network."""
-    if model is None:
-        raise NestnerError("No model was named. Give the folder that `nestner train` wrote.")
-    path = Path(model)
-    return Recognizer(codec_for(folder.read_spec(path)), OnnxBackend(folder.read_graph(path)))
+def load(model: StrPath | None = None, *, revision: str | None = None) -> Recognizer:
+    """Open a model folder, or fetch one from the Hugging Face Hub. This needs no PyTorch."""
+    return Recognizer(*open_model(locate(model, revision)))
+
+
+class Model(NamedTuple):
+    """The two halves of a recognizer, for code that looks inside it."""
+
+    codec: Codec
+    backend: Backend
+
+    @property
+    def spec(self) -> Spec:
+        return self.codec.spec
+
+    def proposals(self, texts: Iterable[str | Document]) -> Iterator["Proposal"]:
+        for group in grouped(texts):
+            yield from propose(self.codec, self.backend, group)
+
+    def tag(self, texts: Iterable[str | Document]) -> Iterator[Document]:
+        return (proposal.annotate(self.spec) for proposal in self.proposals(texts))
+
+
+def open_model(path: Path, *, n_threads: int | None = None) -> Model:
+    codec = codec_for(folder.read_spec(path))
+    return Model(codec, OnnxBackend(folder.read_graph(path), n_threads=n_threads))
+
+
+def open_packed(contents: Mapping[str, bytes], *, n_threads: int | None = None) -> Model:
+    with TemporaryDirectory() as path:
+        folder.unpack(contents, Path(path))
+        return open_model(Path(path), n_threads=n_threads)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,12 +102,21 @@ class Proposal:
         ]
         return decode(candidates, spec.overlap)
 
+    def likelihoods(self, spec: Spec) -> dict[Span, Array]:
+        """For each scored span, the probability `[labels]` of each label."""
+        spans = self.spans.agreeing(self.words.forms, spec.agreement)
+        rows = spans.probabilities.reshape(-1, len(spec.classes)) @ spec.membership
+        return dict(zip(map(tuple, spans.extents.tolist()), rows, strict=True))
+
     def offsets(self, span: Candidate) -> Span:
         return self.words.starts[span.start], self.words.ends[span.end - 1]
 
     def annotate(self, spec: Spec) -> Document:
+        spans = self.choose(spec)
+        scores = spec.calibration([span.score for span in spans]).tolist()
         entities = [
-            Entity(*self.offsets(span), span.label, score=span.score) for span in self.choose(spec)
+            Entity(*self.offsets(span), span.label, score=score)
+            for span, score in zip(spans, scores, strict=True)
         ]
         return replace(self.document, entities=entities)
 
@@ -95,7 +128,7 @@ def propose(codec: Codec, backend: Backend, documents: Sequence[Document]) -> li
     windows = [window for own in own_windows for window in own]
     scored: dict[int, ScoredSpans] = {}
     lengths = list(map(codec.length, windows))
-    for indices in batches_by_length(lengths, range(len(windows)), max_words=_BATCH_WORDS):
+    for indices in batches_by_length(lengths, range(len(windows)), max_words=BATCH_WORDS):
         batch = [windows[index] for index in indices]
         scored.update(zip(indices, codec.scored(batch, backend(codec.encode(batch))), strict=True))
     in_order = (scored[index] for index in range(len(windows)))
@@ -103,7 +136,7 @@ def propose(codec: Codec, backend: Backend, documents: Sequence[Document]) -> li
     return list(map(Proposal, documents, words, spans))
 
 
-def _groups(texts: Iterable[str | Document]) -> Iterator[list[Document]]:
+def grouped(texts: Iterable[str | Document]) -> Iterator[list[Document]]:
     group: list[Document] = []
     n_characters = 0
     for text in texts:

@@ -16,6 +16,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
 
 
+def markdown_text(text: str) -> str:
+    """`text` as Markdown shows it literally."""
+    return "".join(char if char.isalnum() or char in " ,%" else f"&#{ord(char)};" for char in text)
+
+
 def progress_bar() -> Progress:
     """A bar with the time left, drawn only on a terminal."""
     console = Console(stderr=True)

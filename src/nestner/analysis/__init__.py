@@ -1,1 +1,1 @@
-"""Looks into annotated text."""
+"""Looks into annotated text, and into models."""

@@ -6,13 +6,20 @@ import sys
 
 import typer
 
+from nestner.cli.audit import audit
 from nestner.cli.check import check
 from nestner.cli.convert import convert
+from nestner.cli.distill import distill
 from nestner.cli.download import download
 from nestner.cli.evaluate import evaluate
+from nestner.cli.experiment import experiment
+from nestner.cli.explain import explain
 from nestner.cli.gazetteer import gazetteer
 from nestner.cli.graph import graph
+from nestner.cli.serve import serve
+from nestner.cli.suggest import suggest
 from nestner.cli.tag import tag
+from nestner.cli.teach import teach
 from nestner.cli.train import train
 from nestner.errors import NestnerError
 from nestner.terminal import printable, show_log
@@ -24,7 +31,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, tag, evaluate, convert, check, download, graph, gazetteer):
+for command in (
+    *(train, tag, evaluate, serve, convert, check, download),
+    *(explain, audit, suggest, teach, distill, experiment, graph, gazetteer),
+):
     app.command()(command)
 
 

@@ -10,7 +10,7 @@ from rich.text import Text
 from typer import Argument, Option
 
 import nestner
-from nestner.cli.options import AsJson, Model
+from nestner.cli.options import AsJson, Model, refuse_overwriting
 from nestner.cli.reading import Reader, with_reader
 from nestner.errors import NestnerError
 from nestner.terminal import printable, progress_bar
@@ -33,6 +33,9 @@ def evaluate(
         list[Path] | None,
         Option(metavar="PATH", help="Training data, to score unseen mentions. May be repeated."),
     ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write a page with plots and the errors.")
+    ] = None,
     as_json: AsJson = False,
     *,
     reader: Reader,
@@ -40,19 +43,23 @@ def evaluate(
     """Score a model, or its predictions, against annotated text."""
     if (model is None) == (predicted is None):
         raise NestnerError("Give either --model DIR or --predicted PATH.")
-    truths = list(reader.read(gold))
-    if not any(document.entities for document in truths):
-        raise NestnerError(f"{gold}: There are no entities to score against. Give annotated text.")
+    truths = reader.annotated(gold)
     seen = (
         [document for path in train for document in reader.read_any_format(path)] if train else None
     )
-    if predicted is None:
-        with progress_bar() as bar:
-            tagged = nestner.load(model).pipe(truths)
-            guesses = list(bar.track(tagged, total=len(truths), description="Tagging"))
-    else:
-        guesses = list(nestner.read(predicted))
+    from nestner.hub import locate
+    from nestner.recognizer import open_model
+
+    refuse_overwriting(report, [gold, predicted, *(train or [])])
+    opened = None if predicted else open_model(locate(model))
+    with progress_bar() as bar:
+        tagged = opened.tag(truths) if opened else nestner.read(predicted or "")
+        guesses = list(bar.track(tagged, total=len(truths), description="Tagging"))
     evaluation = nestner.evaluate(truths, guesses, match=match, train=seen)
+    if report:
+        from nestner.analysis.report.page import write_report
+
+        write_report(report, evaluation, truths, guesses, opened)
     if as_json:
         print(json.dumps(asdict(evaluation)))
     else:
@@ -81,6 +88,8 @@ def _print(evaluation: "Evaluation") -> None:
     print(f"\n95% interval of micro F1, over {evaluation.documents} documents: {interval}")
     errors = (f"{count} {name.replace('_', ' ')}" for name, count in evaluation.errors.items())
     print(f"Errors: {', '.join(errors)}")
+    if evaluation.calibration_error is not None:
+        print(f"Expected calibration error: {evaluation.calibration_error:.3f}")
     words = evaluation.word_level
     print(
         f"Word-level F1 over {words.words:,} words, with O as a class (not entity F1): "

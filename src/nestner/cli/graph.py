@@ -19,7 +19,9 @@ def graph(
     """Draw one word's graph as SVG. Parts of speech and chunks need a model that reads them."""
     from nestner.diagram.sentence import word_graph
     from nestner.diagram.svg import draw
+    from nestner.hub import locate
 
-    picture = draw(word_graph(text, word, model=model, gazetteers=gazetteers, shape=shape))
+    path = None if model is None else locate(model)
+    picture = draw(word_graph(text, word, model=path, gazetteers=gazetteers, shape=shape))
     with replacing(output) as file:
         file.write(picture.encode())

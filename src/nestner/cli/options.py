@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,23 @@ from typer import Option
 
 from nestner.errors import NestnerError
 
-Model = Annotated[Path | None, Option("--model", metavar="DIR", help="The model folder.")]
+Model = Annotated[
+    str | None,
+    Option("--model", metavar="DIR", help="The model folder, or a Hub id: OWNER/NAME[@REVISION]."),
+]
+Out = Annotated[Path, Option("--out", metavar="DIR", help="The model folder to write.")]
+Preset = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="span (default), span-light, paper-genia, paper-ace04, paper-ace05, word, "
+        "word-autoencoder, word-node2vec, word-transe or word-gcn.",
+    ),
+]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting. May be repeated.")
+]
+Resume = Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")]
 Gazetteers = Annotated[
     Path | None, Option(metavar="DIR", help="A folder of lists of names, a .txt file a class.")
 ]
@@ -17,11 +34,18 @@ To = Annotated[
     Option(
         "--to",
         metavar="FORMAT",
-        help="jsonl, tokens, conll, brat, spacy, label_studio, csv or parquet. "
+        help="jsonl, tokens, conll, brat, spacy, label_studio, csv, parquet or html. "
         "Default: by the name.",
     ),
 ]
 Output = Annotated[Path, Option(metavar="PATH", help="Where to write.")]
+
+
+def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:
+    if not (output and output.is_file()):
+        return
+    if any(path and output.resolve().is_relative_to(path.resolve()) for path in inputs):
+        raise NestnerError(f"{output}: This file is part of the input. Name another output.")
 
 
 def assignments(option: str, values: list[str] | None, *, example: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The options for reading files, which five commands share."""
+"""The options for reading files, which most commands share."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from typer import Option
 import nestner
 from nestner.cli.options import assignments
 from nestner.document import Document
+from nestner.errors import NestnerError
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,16 @@ class Reader:
     def read(self, path: Path, **more: Any) -> Iterator[Document]:
         return nestner.read(path, self.format, **self.options, **more)
 
-    def read_any_format(self, path: Path) -> Iterator[Document]:
+    def annotated(self, *paths: Path, any_format: bool = False) -> list[Document]:
+        read = self.read_any_format if any_format else self.read
+        documents = [document for path in paths for document in read(path)]
+        if paths and not any(document.entities for document in documents):
+            raise NestnerError(f"{paths[0]}: There are no entities here. Give annotated text.")
+        return documents
+
+    def read_any_format(self, path: Path, **more: Any) -> Iterator[Document]:
         """For a file beside the one that --from describes."""
-        return nestner.read(path, **self.options)
+        return nestner.read(path, **self.options, **more)
 
 
 def _reader(

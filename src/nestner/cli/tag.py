@@ -8,10 +8,10 @@ from rich.text import Text
 from typer import Argument, Option
 
 import nestner
-from nestner.cli.options import Model, Output, To
+from nestner.cli.options import Model, Output, To, refuse_overwriting
 from nestner.cli.reading import Reader, with_reader
-from nestner.document import Document
-from nestner.errors import NestnerError
+from nestner.document import Document, at_least
+from nestner.errors import NestnerError, require
 from nestner.files import STANDARD_STREAM
 from nestner.render import draw
 from nestner.terminal import printable
@@ -24,6 +24,12 @@ def tag(
     model: Model = None,
     output: Output = STANDARD_STREAM,
     to_format: To = None,
+    min_score: Annotated[
+        float, Option(metavar="P", min=0, max=1, help="Leave out entities that score lower.")
+    ] = 0,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Tag a folder on a Ray cluster.")
+    ] = None,
     *,
     reader: Reader,
 ) -> None:
@@ -32,14 +38,25 @@ def tag(
         raise NestnerError("Give either a text or --input, not both.")
     if text is None and input is None and sys.stdin.isatty():
         raise NestnerError("There is nothing to tag. Give a text, --input PATH or a pipe.")
-    if input and output.is_file() and output.resolve().is_relative_to(input.resolve()):
-        raise NestnerError(f"{output}: This file is part of the input. Name another output.")
+    refuse_overwriting(output, [input])
+    if ray is not None:
+        require("ray", "ray", "pyarrow", "pandas", job="--ray")
+        from nestner.integrations.ray import Job, tag_on_cluster
+
+        job = Job(reader.format, reader.options, to_format, min_score)
+        tag_on_cluster(ray, model, input, output, job)
+        return
     texts: Iterable[str | Document] = (
         reader.read(input or STANDARD_STREAM, text_only=True)
         if text in {None, "-"}
         else [str(text)]
     )
     documents = nestner.load(model).pipe(texts)
+    show((at_least(min_score, document) for document in documents), output, to_format)
+
+
+def show(documents: Iterable[Document], output: Path, to_format: str | None) -> None:
+    """Draw on a terminal, and otherwise write a format."""
     if output == STANDARD_STREAM and to_format is None and sys.stdout.isatty():
         _draw(documents)
     else:

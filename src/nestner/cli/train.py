@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import nestner
-from nestner.cli.options import Gazetteers, assignments
+from nestner.cli.options import Changes, Gazetteers, Out, Preset, Resume, assignments
 from nestner.cli.reading import Reader, with_reader
 from nestner.terminal import show_log
 
@@ -15,25 +15,16 @@ logger = logging.getLogger(__name__)
 @with_reader
 def train(
     paths: Annotated[list[Path], Argument(metavar="TRAIN...", help="Annotated files or folders.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The model folder to write.")],
+    out: Out,
     dev: Annotated[
         Path | None, Option(metavar="PATH", help="Data to choose on. Default: a tenth of TRAIN.")
     ] = None,
-    preset: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="span (default), span-light, paper-genia, paper-ace04, paper-ace05, word, "
-            "word-autoencoder, word-node2vec, word-transe or word-gcn.",
-        ),
-    ] = None,
+    preset: Preset = None,
     config: Annotated[Path | None, Option(metavar="FILE.toml", help="A file of settings.")] = None,
-    changes: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting. May be repeated.")
-    ] = None,
+    changes: Changes = None,
     gazetteers: Gazetteers = None,
-    init: Annotated[Path | None, Option(metavar="MODEL", help="A model to train further.")] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False,
+    init: Annotated[str | None, Option(metavar="MODEL", help="A model to train further.")] = None,
+    resume: Resume = False,
     verbose: Annotated[bool, Option("--verbose", help="List every entity out of reach.")] = False,
     *,
     reader: Reader,

@@ -4,9 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, Field
 
-from nestner.codecs.arrays import Arrays
+from nestner.codecs.arrays import Array, Arrays
+from nestner.codecs.calibration import Calibration
 from nestner.codecs.gazetteers import Gazetteers, GazetteerSpec
 from nestner.codecs.scored import ScoredSpans
 from nestner.codecs.vocabulary import Vocabulary
@@ -14,7 +16,7 @@ from nestner.config.base import Config, Overlap
 from nestner.document import Document, Span
 from nestner.segment import Window, Words, find_sentences
 
-Table = Literal["gazetteers", "vectors"]
+Table = Literal["gazetteers", "vectors", "prototypes"]
 
 
 class Spec(BaseModel, frozen=True):
@@ -28,12 +30,19 @@ class Spec(BaseModel, frozen=True):
     words: list[str] = []
     abbreviations: list[str] = []
     gazetteers: GazetteerSpec | None = None
-    #: Sorted 64-bit keys, too many for JSON.
+    #: Arrays too large for JSON.
     tables: dict[Table, bytes] = Field(default={}, exclude=True, repr=False)
     max_width: int = 1
     overlap: Overlap = "flat"
     threshold: float = 0.5
     agreement: float = 0.0
+    calibration: Calibration = Calibration()
+
+    @property
+    def membership(self) -> Array:
+        """`[classes, labels]`: one where the class has the label."""
+        flags = [[label in labels for label in self.labels] for labels in self.classes]
+        return np.array(flags, np.float32)
 
     @property
     def joins_neighbours(self) -> bool:

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from nestner.codecs.arrays import Arrays, padded, stacked
+from nestner.codecs.arrays import Array, Arrays, padded, stacked
 from nestner.codecs.base import Codec, Spec
 from nestner.codecs.scored import ScoredSpans
 from nestner.codecs.subwords import EncoderSpec, Subwords
@@ -17,6 +17,8 @@ from nestner.segment import Window, Words, cut_windows
 
 #: A filter cut that every span passes.
 NO_CUT = -1e30
+#: How a table stores a prototype's numbers.
+PROTOTYPE = np.dtype("<f4")
 
 
 class SpanSpec(Spec, frozen=True):
@@ -26,6 +28,12 @@ class SpanSpec(Spec, frozen=True):
     #: Digests, like `words`.
     characters: list[str] = []
     filter_cut: float = NO_CUT
+
+    @property
+    def prototypes(self) -> Array | None:
+        """`[labels, span]`, if the model has them."""
+        table = self.tables.get("prototypes")
+        return np.frombuffer(table, PROTOTYPE).reshape(len(self.labels), -1) if table else None
 
 
 class SpanCodec(Codec):
@@ -51,7 +59,7 @@ class SpanCodec(Codec):
         owned = [[w.owned.start - w.start, w.owned.stop - w.start] for w in windows]
         arrays = {"lengths": np.array([len(row) for row in rows], np.int64), "owned": padded(owned)}
         if config.use_filter:
-            arrays["cut"] = np.array(self.spec.filter_cut, dtype=np.float32)
+            arrays["cut"] = np.full((1, 1, 1), self.spec.filter_cut, np.float32)
         if config.use_words:
             arrays["word_ids"] = padded([[self._words[f.lower()] for f in row] for row in rows])
         if config.use_characters:

@@ -7,7 +7,7 @@ from pathlib import Path
 from nestner.config.base import Config
 from nestner.config.span import SPAN_PRESETS, SpanConfig, SpanNetworkConfig
 from nestner.config.word import WORD_PRESETS, WordConfig, WordNetworkConfig
-from nestner.errors import NestnerError, located, suggestion
+from nestner.errors import NestnerError, PlacedError, located, suggestion
 from nestner.files import read_text
 from nestner.validation import validated
 
@@ -28,17 +28,18 @@ def network_settings(config: Config) -> dict[str, object]:
     return config.model_dump(include=set(network.model_fields))
 
 
+def read_toml(file: Path) -> dict[str, object]:
+    try:
+        return tomllib.loads(read_text(file))
+    except tomllib.TOMLDecodeError as error:
+        raise PlacedError(file, f"{error}. Write a setting as: name = value") from None
+
+
 def configure(base: Config, file: Path | None, settings: Mapping[str, object]) -> Config:
     """`base`, overridden by a TOML file and then by `settings`."""
-    chosen: dict[str, object] = {}
-    if file is not None:
-        text = read_text(file)
-        with located(file):
-            try:
-                chosen = tomllib.loads(text)
-            except tomllib.TOMLDecodeError as error:
-                raise NestnerError(f"{error}. Write a setting as: name = value") from None
-            validated(type(base), base.model_dump() | chosen, noun="setting")
+    chosen = {} if file is None else read_toml(file)
+    with located(file):
+        validated(type(base), base.model_dump() | chosen, noun="setting")
     chosen |= settings
     config = validated(type(base), base.model_dump() | chosen, noun="setting")
     if isinstance(config, SpanConfig) and "encoder" in chosen and not config.use_encoder:

@@ -14,6 +14,7 @@ from nestner.formats import (
     conll,
     delimited,
     docbin,
+    html,
     jsonl,
     label_studio,
     parquet,
@@ -40,6 +41,7 @@ WRITERS: dict[str, Callable[[Iterable[Document], Path, Counter[str]], None]] = {
     "label_studio": label_studio.write,
     "csv": delimited.write,
     "parquet": parquet.write,
+    "html": html.write,
 }
 
 

@@ -41,7 +41,7 @@ _CHARACTERS_TO_DETECT = 200_000
 
 
 def format_for(path: Path) -> str | None:
-    return SUFFIXES.get(unpacked(path).suffix.lower())
+    return (SUFFIXES | {".html": "html"}).get(unpacked(path).suffix.lower())
 
 
 def detect(source: Source) -> str:

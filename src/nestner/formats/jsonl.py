@@ -59,7 +59,7 @@ def read(source: Source, records: Iterable[Fields]) -> Iterator[Document]:
 
 
 def write(documents: Iterable[Document], path: Path, losses: Counter[str]) -> None:
-    dump(map(_to_record, documents), path)
+    dump(map(to_record, documents), path)
 
 
 def entity_records(document: Document) -> list[dict[str, object]]:
@@ -81,7 +81,7 @@ def _record(fields: dict[str, Any], source: Source) -> _DocumentRecord:
     return validated(_DocumentRecord, own | {"meta": fields})
 
 
-def _to_record(document: Document) -> dict[str, object]:
+def to_record(document: Document) -> dict[str, object]:
     return (
         present(id=document.id)
         | {"text": document.text, "entities": entity_records(document)}

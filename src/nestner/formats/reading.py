@@ -116,7 +116,7 @@ def _read_file(
 def _read_folder(
     folder: Path, format: str | None, options: Options, notes: Notes
 ) -> Iterator[Document]:
-    files = _files(folder, format)
+    files = folder_files(folder, format)
     is_mixed = len({unpacked(path).suffix.lower() for path in files}) > 1
     for path in files:
         try:
@@ -136,7 +136,7 @@ def _read_folder(
             notes.bad_file(error)
 
 
-def _files(folder: Path, format: str | None) -> list[Path]:
+def folder_files(folder: Path, format: str | None) -> list[Path]:
     visible = [
         path
         for path in sorted(folder.rglob("*"))

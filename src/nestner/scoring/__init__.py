@@ -12,6 +12,7 @@ from nestner.document import Entity
 from nestner.errors import NestnerError, suggestion
 from nestner.formats import Documents, gather
 from nestner.scoring.matching import Match, Mention, Outcome, Verdict, judge, pair_documents
+from nestner.scoring.reliability import calibration_error
 from nestner.scoring.words import WordScores, word_scores
 
 _N_RESAMPLES = 1000
@@ -49,6 +50,8 @@ class Evaluation(Scores):
     errors: dict[str, int]
     #: Single words, with "no entity" as a class. This does not compare with entity F1.
     word_level: WordScores
+    #: The expected calibration error over ten bins; None unless every prediction has a score.
+    calibration_error: float | None
 
 
 def evaluate(
@@ -89,6 +92,7 @@ def evaluate(
         by_novelty=by_novelty,
         errors={name: verdicts[name] for name in get_args(Verdict) if name != "correct"},
         word_level=word_scores(pairs),
+        calibration_error=calibration_error(outcomes),
     )
 
 

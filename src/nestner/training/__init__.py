@@ -10,7 +10,8 @@ from nestner.config.base import Config
 from nestner.errors import NestnerError, require
 from nestner.files import StrPath
 from nestner.formats import Documents
-from nestner.recognizer import Recognizer, load
+from nestner.hub import locate
+from nestner.recognizer import Recognizer
 from nestner.training.corpus import read_corpus
 
 logger = logging.getLogger(__name__)
@@ -34,16 +35,19 @@ def train(
     The settings are those of `preset`, or of the trained model `init`; then those of the TOML
     file `config`; then `settings`. `resume` goes on with a run that was stopped.
     """
-    require("train", *_EXTRA, job="Training")
-    out, parent = Path(out), Path(init) if init is not None else None
+    require_training("Training")
+    out, parent = Path(out), locate(init, weights=True) if init is not None else None
     chosen = _configure(preset, parent, Path(config) if config else None, settings or {})
     folder.check_writable(out)
     corpus = read_corpus(train, dev, chosen)
 
     from nestner.training.run import run
 
-    run(corpus, chosen, out=out, parent=parent, resume=resume)
-    return load(out)
+    return Recognizer(*run(corpus, chosen, out=out, parent=parent, resume=resume))
+
+
+def require_training(job: str) -> None:
+    require("train", *_EXTRA, job=job)
 
 
 def _configure(

@@ -1,8 +1,11 @@
-"""Chooses the agreement and the decision threshold on dev."""
+"""Chooses the agreement, the decision threshold and the calibration on dev."""
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from nestner.codecs.base import Spec
+from nestner.codecs.calibration import fit_calibration
 from nestner.recognizer import Proposal
 from nestner.scoring import Scores, micro_scores
 
@@ -12,7 +15,7 @@ _AGREEMENTS = (0.0, 0.5)
 
 
 def calibrate(spec: Spec, proposals: Sequence[Proposal]) -> tuple[Spec, Scores]:
-    """`spec` with both chosen, and its scores on the proposals' documents."""
+    """`spec` with all three chosen, and its scores on the proposals' documents."""
     config = spec.config
     thresholds = _THRESHOLDS if config.threshold is None else [config.threshold]
     golds = [{(e.spans, e.label) for e in one.document.entities} for one in proposals]
@@ -26,7 +29,8 @@ def calibrate(spec: Spec, proposals: Sequence[Proposal]) -> tuple[Spec, Scores]:
             for span in proposal.choose(loosest)
         ]
         for threshold in thresholds:
-            kept = [is_correct for score, is_correct in judged if score >= threshold]
-            chosen = loosest.model_copy(update={"threshold": threshold})
-            trials.append((chosen, micro_scores(n_gold, len(kept), sum(kept))))
-    return max(trials, key=lambda trial: trial[1].f1)
+            kept = np.array([pair for pair in judged if pair[0] >= threshold]).reshape(-1, 2)
+            scores = micro_scores(n_gold, len(kept), int(kept[:, 1].sum()))
+            trials.append((scores, kept, {"agreement": agreement, "threshold": threshold}))
+    scores, kept, choices = max(trials, key=lambda trial: trial[0].f1)
+    return spec.model_copy(update={**choices, "calibration": fit_calibration(*kept.T)}), scores

@@ -9,6 +9,7 @@ import torch
 
 from nestner.errors import NestnerError
 from nestner.files import replacing
+from nestner.folder import checkpoint_path
 
 logger = logging.getLogger(__name__)
 
@@ -16,8 +17,7 @@ logger = logging.getLogger(__name__)
 class Checkpoint:
     def __init__(self, out: Path, *, fingerprint: str) -> None:
         """`fingerprint` stands for the run's data and settings."""
-        target = out.resolve()
-        self.path = target.with_name(f"{target.name}.checkpoint")
+        self.path = checkpoint_path(out)
         self._fingerprint = fingerprint
 
     def load(self, *, resume: bool) -> dict[str, Any] | None:

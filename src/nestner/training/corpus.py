@@ -56,7 +56,7 @@ def read_corpus(train: Documents, dev: Documents | None, config: Config) -> Corp
     unit = "documents"
     if len(documents) < _MIN_DOCUMENTS:
         unit = "passages"
-        documents = [part for whole in documents for part in _passages(whole, config.language)]
+        documents = [part for whole in documents for part in passages(whole, config.language)]
     held = _hold_out(documents, share=config.dev_share, seed=config.seed)
     if not any(documents[index].entities for index in held):
         logger.warning("Too few entities to hold any out: the dev scores are on training data.")
@@ -93,7 +93,7 @@ def _hold_out(documents: Sequence[Document], *, share: float, seed: int) -> set[
     return held
 
 
-def _passages(document: Document, language: str) -> Iterator[Document]:
+def passages(document: Document, language: str) -> Iterator[Document]:
     """Runs of whole sentences. No cut falls inside an entity."""
     words = find_words(document)
     sentences = find_sentences(document, words, language=language, is_abbreviation=lambda _: False)
@@ -103,10 +103,10 @@ def _passages(document: Document, language: str) -> Iterator[Document]:
     cuts = [words.starts[first] for first, _ in sentences[stride::stride]]
     cuts = [cut for cut in cuts if not any(start < cut < end for start, end in whole)]
     for start, end in pairwise([0, *cuts, len(document.text)]):
-        yield _excerpt(document, start, end)
+        yield excerpt(document, start, end)
 
 
-def _excerpt(document: Document, start: int, end: int) -> Document:
+def excerpt(document: Document, start: int, end: int) -> Document:
     def moved(spans: Sequence[Span]) -> list[Span]:
         return [(first - start, last - start) for first, last in spans if start <= first < end]
 

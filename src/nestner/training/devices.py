@@ -1,10 +1,11 @@
 """Sets up the hardware for one run, and puts back what it changed."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.state import AcceleratorState
 
 from nestner.config.base import Config
@@ -22,9 +23,21 @@ def accelerated(config: Config) -> Iterator[Accelerator]:
         torch.use_deterministic_algorithms(True, warn_only=True)
     # Adam's moments for rare words decay into denormal numbers, which a CPU is very slow at.
     torch.set_flush_denormal(True)
+    logger = logging.getLogger("nestner")
+    level = logger.level
     try:
-        yield Accelerator(cpu=not has_gpu, mixed_precision=config.mixed_precision)
+        # An encoder's pooler gets no gradient, and the trainee pools its own buffers.
+        sharing = DistributedDataParallelKwargs(
+            find_unused_parameters=True, broadcast_buffers=False
+        )
+        accelerator = Accelerator(
+            cpu=not has_gpu, mixed_precision=config.mixed_precision, kwargs_handlers=[sharing]
+        )
+        if not accelerator.is_main_process:
+            logger.setLevel(logging.ERROR)
+        yield accelerator
     finally:
+        logger.setLevel(level)
         torch.set_flush_denormal(False)
         if not was_deterministic:
             torch.use_deterministic_algorithms(False)

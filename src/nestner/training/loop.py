@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator
+from accelerate.utils import broadcast_object_list
 from rich.progress import Progress
 from torch import Tensor
 
@@ -40,13 +41,14 @@ class Loop:
     ) -> None:
         self._objective = trainee.objective
         self._collate = trainee.collate
+        self._pool = trainee.pool
         self._validate = validate
         self._schedule = schedule
         self._config = trainee.codec.spec.config
         self._accelerator = accelerator
         self._checkpoint = checkpoint
         self._prepared = accelerator.prepare(trainee.objective)
-        self._optimizer = accelerator.prepare(_optimizer(trainee))
+        self._optimizer = accelerator.prepare(make_optimizer(trainee))
         self._step = 0
         self._total_loss = 0.0
         self._best_f1 = -1.0
@@ -84,7 +86,17 @@ class Loop:
         self.best_epoch, self._best_f1, self._best_weights = state["best"]
         logger.info("Resuming at step %d of %d.", self._step, self._schedule.n_steps)
 
+    def pool(self) -> None:
+        if self._accelerator.num_processes > 1:
+            self._pool(self._mean)
+
+    def _mean(self, tensor: Tensor) -> Tensor:
+        mean: Tensor = self._accelerator.reduce(tensor, "sum") / self._accelerator.num_processes
+        return mean
+
     def _save(self) -> float:
+        if not self._accelerator.is_main_process:
+            return time.monotonic()
         scaler = self._accelerator.scaler
         self._checkpoint.save(
             {
@@ -100,13 +112,18 @@ class Loop:
 
     def _train_on(self, indices: list[int]) -> None:
         # A seed for each step makes a resumed run equal to one that never stopped.
-        seed = hash((self._config.seed, self._step))
+        rank, n_processes = self._accelerator.process_index, self._accelerator.num_processes
+        seed = hash((self._config.seed, self._step)) + rank
         torch.manual_seed(seed)
-        batch = self._collate(indices, random.Random(seed))
+        # The processes share out one batch. One that gets none must still take the step.
+        own = indices[rank::n_processes]
+        batch = self._collate(own or indices[:1], random.Random(seed))
         for group in self._optimizer.param_groups:
             group["lr"] = group["full_rate"] * self._schedule.rate(self._step)
         loss = self._prepared.train()(to_tensors(batch, self._objective))
-        if not loss.isfinite():
+        loss = loss * (len(own) * n_processes / len(indices))
+        mean_loss = self._mean(loss.detach())
+        if not mean_loss.isfinite():
             raise NestnerError(
                 f"The loss is not finite at step {self._step + 1}. Lower learning_rate, or turn "
                 "mixed_precision off."
@@ -117,11 +134,13 @@ class Loop:
         )
         self._optimizer.step()
         self._optimizer.zero_grad()
-        self._total_loss += loss.item()
+        self.pool()
+        self._total_loss += mean_loss.item()
         self._step += 1
 
     def _end_epoch(self, epoch: int, n_steps: int, seconds_left: float) -> None:
-        scores = self._validate()
+        # The first process decides, lest rounding make them keep different epochs.
+        [scores] = broadcast_object_list([self._validate()])
         if scores.f1 >= self._best_f1:
             weights = self._objective.state_dict()
             self._best_weights = {name: one.to("cpu", copy=True) for name, one in weights.items()}
@@ -143,7 +162,7 @@ def _show(bar: Progress, step: int, description: str) -> None:
     bar.update(bar.task_ids[0], completed=step, description=description)
 
 
-def _optimizer(trainee: Trainee) -> torch.optim.Optimizer:
+def make_optimizer(trainee: Trainee) -> torch.optim.Optimizer:
     config = trainee.codec.spec.config
     own_rates = trainee.own_rates()
     by_rate = defaultdict(list)

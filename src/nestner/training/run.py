@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 
-import safetensors.torch
 import torch
+from accelerate import Accelerator
+from accelerate.utils import broadcast_object_list
 
 from nestner import folder
 from nestner.codecs.base import Spec
+from nestner.codecs.families import codec_for
 from nestner.config.base import Config
 from nestner.config.span import SpanConfig
 from nestner.config.word import WordConfig
+from nestner.recognizer import Model
+from nestner.runtime import OnnxBackend
 from nestner.scoring import evaluate
 from nestner.training.calibrate import calibrate
 from nestner.training.card import model_card
@@ -23,26 +27,27 @@ from nestner.training.gold import Aligned, align
 from nestner.training.loop import Loop
 from nestner.training.report import report
 from nestner.training.schedule import Schedule
-from nestner.training.trainee import Trainee
+from nestner.training.trainee import Trainee, stored_weights
 
 logger = logging.getLogger(__name__)
 
 
-def run(corpus: Corpus, config: Config, *, out: Path, parent: Path | None, resume: bool) -> None:
-    torch.manual_seed(config.seed)
-    train = [align(document) for document in corpus.train]
-    trainee = make_trainee(train, config, parent)
-    checkpoint = Checkpoint(out, fingerprint=_fingerprint(corpus, trainee.codec.spec, parent))
-    saved_state = checkpoint.load(resume=resume)
-    report("Train", train, trainee.codec)
-    report("Dev", [align(document) for document in corpus.dev], trainee.codec)
-    trainee.announce()
-    schedule = Schedule(trainee.lengths, config)
-    dev_sample = corpus.dev_sample()
-    _announce(schedule, n_sampled=len(dev_sample), n_dev=len(corpus.dev))
-
+def run(corpus: Corpus, config: Config, *, out: Path, parent: Path | None, resume: bool) -> Model:
     with accelerated(config) as accelerator:
-        logger.info("Training on %s, %d threads.", accelerator.device, torch.get_num_threads())
+        torch.manual_seed(config.seed)
+        train = [align(document) for document in corpus.train]
+        trainee = make_trainee(train, config, parent)
+        checkpoint = Checkpoint(out, fingerprint=_fingerprint(corpus, trainee.codec.spec, parent))
+        # Only the first machine has the file.
+        own_state = checkpoint.load(resume=resume) if accelerator.is_main_process else None
+        [saved_state] = broadcast_object_list([own_state])
+        report("Train", train, trainee.codec)
+        report("Dev", [align(document) for document in corpus.dev], trainee.codec)
+        trainee.announce()
+        schedule = Schedule(trainee.lengths, config)
+        dev_sample = corpus.dev_sample()
+        _announce(schedule, accelerator, n_sampled=len(dev_sample), n_dev=len(corpus.dev))
+
         if not saved_state:
             trainee.begin()
         loop = Loop(
@@ -55,21 +60,24 @@ def run(corpus: Corpus, config: Config, *, out: Path, parent: Path | None, resum
         if saved_state:
             loop.restore(saved_state)
         loop.run()
-        trainee.finish(schedule.batches(epoch=0))
+        batches = schedule.batches(epoch=0)
+        trainee.finish(batches[accelerator.process_index :: accelerator.num_processes])
+        loop.pool()
         spec, proposals = trainee.propose(corpus.dev)
+        is_writer = accelerator.is_main_process
 
     spec, _ = calibrate(spec, proposals)
-    scores = evaluate(corpus.dev, [proposal.annotate(spec) for proposal in proposals])
-    weights = trainee.network.cpu().state_dict()
-    folder.write(
-        out,
-        spec=spec,
-        graph=trainee.export(),
-        weights=safetensors.torch.save({name: one.clone() for name, one in weights.items()}),
-        card=model_card(spec, corpus, scores, description=trainee.description),
-    )
-    checkpoint.remove()
-    logger.info("Saved epoch %d to %s. Dev F1 %.2f.", loop.best_epoch, out, 100 * scores.f1)
+    trainee.network.cpu()
+    graph = trainee.export()
+    if is_writer:
+        scores = evaluate(corpus.dev, [proposal.annotate(spec) for proposal in proposals])
+        card = model_card(spec, corpus, scores, description=trainee.description)
+        folder.write(
+            out, spec=spec, graph=graph, weights=stored_weights(trainee.network), card=card
+        )
+        checkpoint.remove()
+        logger.info("Saved epoch %d to %s. Dev F1 %.2f.", loop.best_epoch, out, 100 * scores.f1)
+    return Model(codec_for(spec), OnnxBackend(graph))
 
 
 def make_trainee(corpus: Sequence[Aligned], config: Config, parent: Path | None) -> Trainee:
@@ -90,7 +98,7 @@ def _fingerprint(corpus: Corpus, spec: Spec, parent: Path | None) -> str:
     return sha256(b"".join([described, *spec.tables.values()])).hexdigest()
 
 
-def _announce(schedule: Schedule, *, n_sampled: int, n_dev: int) -> None:
+def _announce(schedule: Schedule, accelerator: Accelerator, *, n_sampled: int, n_dev: int) -> None:
     logger.info(
         "%d epochs, %d steps, up to %d words a batch.",
         schedule.n_epochs,
@@ -99,3 +107,6 @@ def _announce(schedule: Schedule, *, n_sampled: int, n_dev: int) -> None:
     )
     if n_sampled < n_dev:
         logger.info("Each epoch is scored on %d dev documents, and the end on all.", n_sampled)
+    logger.info("Training on %s, %d threads.", accelerator.device, torch.get_num_threads())
+    if accelerator.num_processes > 1:
+        logger.info("%d processes share each batch.", accelerator.num_processes)

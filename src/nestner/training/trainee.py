@@ -2,12 +2,12 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import safetensors.torch
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from nestner import folder
 from nestner.codecs.arrays import Arrays
@@ -52,7 +52,11 @@ class Trainee(ABC):
         return
 
     def finish(self, batches: Iterable[list[int]]) -> None:
-        """The work after the last step. `batches` hold every example once."""
+        """The work after the last step. Over all processes, `batches` hold every example once."""
+        return
+
+    def pool(self, mean: Callable[[Tensor], Tensor]) -> None:
+        """Agree with the other processes on whatever is not learned by gradient."""
         return
 
     def propose(self, dev: Sequence[Document]) -> tuple[Spec, list[Proposal]]:
@@ -64,6 +68,11 @@ def inherited_spec(parent: Path, kind: type[AnySpec], config: Config) -> AnySpec
     spec = folder.read_spec(parent)
     assert isinstance(spec, kind)
     return spec.model_copy(update={"config": config})
+
+
+def stored_weights(network: nn.Module) -> bytes:
+    # Copied, since safetensors refuses tensors that share memory.
+    return safetensors.torch.save({name: one.clone() for name, one in network.state_dict().items()})
 
 
 @torch.no_grad()

@@ -26,8 +26,7 @@ class SpanLoss(nn.Module):
         super().__init__()
         self.network = network
         self.config = spec.config
-        membership = [[label in labels for label in spec.labels] for labels in spec.classes]
-        self.register_buffer("membership", torch.tensor(membership).float())
+        self.register_buffer("membership", torch.from_numpy(spec.membership))
         self.register_buffer("lowest_score", torch.tensor(-2.0))
 
     def forward(self, batch: Tensors) -> Tensor:

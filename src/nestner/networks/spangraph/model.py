@@ -20,7 +20,7 @@ class SpanGraph(nn.Module):
     AXES: ClassVar[dict[str, tuple[str, ...]]] = {
         "lengths": ("batch",),
         "owned": ("batch",),
-        "cut": (),
+        "cut": ("batch_or_1", "words_or_1", "widths_or_1"),
         "word_ids": ("batch", "words"),
         "form_ids": ("batch", "words"),
         "spellings": ("forms", "characters"),

@@ -1,5 +1,7 @@
 """One mean vector for each entity type (eq. 8-11)."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -32,6 +34,12 @@ class Prototypes(nn.Module):
     def loss(self, mentions: Tensor, labels: Tensor) -> Tensor:
         """The summed loss of `mentions` `[mentions, span]`, with `labels` `[mentions, labels]`."""
         return -(labels * (-self.distances(mentions)).log_softmax(dim=1)).sum()
+
+    def pool(self, mean: Callable[[Tensor], Tensor]) -> None:
+        """Join the means of all processes, given a function that averages a tensor over them."""
+        sums, self.weights = mean(self.weights[:, None] * self.vectors), mean(self.weights)
+        is_seen = self.weights[:, None] > 1e-6
+        self.vectors = torch.where(is_seen, sums / self.weights[:, None], self.vectors)
 
     @torch.no_grad()
     def absorb(self, mentions: Tensor, labels: Tensor, *, momentum: float = _MOMENTUM) -> None:

@@ -59,10 +59,29 @@ def continued_model(
 ) -> tuple[SpanSpec, SpanGraph]:
     """The trained model in `parent`, grown by the words and types that are new in `corpus`."""
     spec = _extend(inherited_spec(parent, SpanSpec, config), corpus)
+    return spec, stored_network(parent, spec)
+
+
+def stored_network(folder: Path, spec: SpanSpec) -> SpanGraph:
+    """The network in `folder`, with fresh rows for whatever `spec` has added."""
     transformer = blank_encoder(spec.encoder) if spec.encoder else None
     network = SpanGraph(spec=spec, transformer=transformer)
-    inherit_weights(network, parent)
-    return spec, network
+    inherit_weights(network, folder)
+    return network
+
+
+def with_types(spec: SpanSpec, corpus: Sequence[Aligned]) -> SpanSpec:
+    """`spec` with a label for each type in `corpus`, and a class for each set of them."""
+    classes = sorted({labels for item in corpus for labels in label_sets(item.spans).values()})
+    labels = list(dict.fromkeys([*spec.labels, *sorted({one for own in classes for one in own})]))
+    if spec.config.prototypes == "graph" and len(labels) > MAX_GRAPH_LABELS:
+        raise NestnerError(
+            f"There are {len(labels)} entity types, and the graph takes {MAX_GRAPH_LABELS}. "
+            "Merge some, or set prototypes=nearest."
+        )
+    return spec.model_copy(
+        update={"labels": labels, "classes": list(dict.fromkeys([*spec.classes, *classes]))}
+    )
 
 
 def _extend(spec: SpanSpec, corpus: Sequence[Aligned]) -> SpanSpec:
@@ -70,18 +89,11 @@ def _extend(spec: SpanSpec, corpus: Sequence[Aligned]) -> SpanSpec:
     words = frequent_words((item.words for item in corpus), config.min_word_count)
     learns_words = config.use_words and not config.vectors
     spec = grown(spec, corpus, words=words if learns_words else [], widths=_WIDTHS)
-    if config.prototypes == "graph" and len(spec.labels) > MAX_GRAPH_LABELS:
-        raise NestnerError(
-            f"There are {len(spec.labels)} entity types, and the graph takes {MAX_GRAPH_LABELS}. "
-            "Merge some, or set prototypes=nearest."
-        )
-    classes = {labels for item in corpus for labels in label_sets(item.spans).values()}
     spellings = {form for item in corpus for form in item.words.forms}
     characters = {char for form in spellings for char in normalize("NFC", form)}
     policies = get_args(Overlap)
-    return spec.model_copy(
+    return with_types(spec, corpus).model_copy(
         update={
-            "classes": list(dict.fromkeys([*spec.classes, *sorted(classes)])),
             "characters": extended(spec.characters, characters),
             "overlap": config.overlap or max(spec.overlap, _overlap(corpus), key=policies.index),
         }

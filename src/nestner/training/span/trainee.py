@@ -2,15 +2,15 @@
 
 import logging
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from torch import nn
+from torch import Tensor, nn
 
 from nestner.codecs.arrays import Arrays
 from nestner.codecs.base import Spec
-from nestner.codecs.span import NO_CUT, SpanCodec
+from nestner.codecs.span import SpanCodec
 from nestner.config.span import SpanConfig
 from nestner.document import Document
 from nestner.errors import NestnerError
@@ -19,11 +19,11 @@ from nestner.networks.spangraph.model import SpanGraph
 from nestner.recognizer import Proposal, propose
 from nestner.terminal import progress_bar
 from nestner.training.backend import TorchBackend, to_tensors
-from nestner.training.export import export, sample_windows
 from nestner.training.gold import Aligned
 from nestner.training.span.augment import Augmenter
 from nestner.training.span.build import continued_model, new_model
 from nestner.training.span.examples import collate, make_examples
+from nestner.training.span.store import export_network, with_prototypes
 from nestner.training.trainee import Trainee
 
 logger = logging.getLogger(__name__)
@@ -81,7 +81,12 @@ class SpanTrainee(Trainee):
         proposals = propose(self._cut_at(cut), TorchBackend(self.network), dev)
         cut = highest_cut(proposals, recall=self.codec.spec.config.filter_recall, lowest=cut)
         kept = [replace(one, spans=one.spans[one.spans.filter_scores >= cut]) for one in proposals]
-        return self.codec.spec.model_copy(update={"filter_cut": cut}), kept
+        return with_prototypes(self._cut_at(cut).spec, self.network), kept
+
+    def pool(self, mean: Callable[[Tensor], Tensor]) -> None:
+        self.objective.lowest_score = mean(self.objective.lowest_score)
+        if self.network.prototypes:
+            self.network.prototypes.pool(mean)
 
     def finish(self, batches: Iterable[list[int]]) -> None:
         """Replace the prototypes' running means by exact ones."""
@@ -95,10 +100,7 @@ class SpanTrainee(Trainee):
                     prototypes.absorb(*self.objective.mentions(tensors), momentum=1.0)
 
     def export(self) -> bytes:
-        # With all spans or none passing, rounding cannot make the two back ends differ.
-        *samples, last = sample_windows()
-        batches = [*map(self._cut_at(NO_CUT).encode, samples), self._cut_at(-NO_CUT).encode(last)]
-        return export(self.network, SpanGraph.AXES, batches)
+        return export_network(self.network, self.codec.spec)
 
     def _cut_at(self, cut: float) -> SpanCodec:
         return SpanCodec(self.codec.spec.model_copy(update={"filter_cut": cut}))

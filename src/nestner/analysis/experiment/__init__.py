@@ -1,0 +1,1 @@
+"""Named variants of a model, each trained with several seeds."""

@@ -1,0 +1,1 @@
+"""Thin layers that put a recognizer inside other tools."""
