@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -146,3 +147,10 @@ def serving(model, *options, **environment):
             yield process
         finally:
             process.terminate()
+
+
+def documented(page, start, **values):
+    """The words of a page's command that begins with `start`, with `values` put in."""
+    lines = (Path(__file__).parents[1] / "docs" / page).read_text().splitlines()
+    [line] = [one for one in lines if one.startswith(start)]
+    return [values.get(word, word) for word in shlex.split(line)]

@@ -55,6 +55,8 @@ def test_json_examples_are_read(line, tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        text = (page.parent / target if target else page).read_text()
+        path = page.parent / target if target else page
+        assert path.exists()
+        text = path.read_text() if anchor else ""
         headings = re.findall(r"^#+ (.*)", text.lower(), re.M)
         assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings]

@@ -74,7 +74,8 @@ def test_each_entity_is_explained_with_its_like(run, model):
     )["spans"]
     assert [(one["text"], one["label"]) for one in spans] == found(HARD_CASES[0])
     for one in spans:
-        assert list(one["probabilities"])[:2] == [one["label"], one["runner_up"]]
+        best, second = list(one["probabilities"].items())[:2]
+        assert (best[0], second[0] if second[1] else None) == (one["label"], one["runner_up"])
         assert min(one["distances"], key=one["distances"].get) == one["label"]
         nearest = one["examples"][0]
         assert (nearest["text"], nearest["place"]) == (one["text"], "examples.jsonl:2")
@@ -138,11 +139,15 @@ def test_a_word_graph_names_its_telling_nodes(run):
         (["audit", "a.jsonl", "--label", "*=X"], "none of the model's types"),
         (["suggest", "empty.jsonl"], "no text"),
         (["suggest", "a.jsonl", "--output", "a.jsonl"], "part of the input"),
+        (["suggest", "brat", "--output", "brat", "--to", "brat"], "part of the input"),
+        (["tag", "--input", "brat", "--output", "brat", "--to", "brat"], "part of the input"),
+        (["suggest", "absent", "--to", "labelstudio"], "Cannot write"),
         (["evaluate", "a.jsonl", "--report", "a.jsonl"], "part of the input"),
     ],
 )
 def test_a_mistake_is_named(run, tmp_path, arguments, cause):
     nestner.write(HARD_CASES, "a.jsonl")
+    nestner.write(HARD_CASES[0], "brat", "brat")
     saved(tmp_path, "empty.jsonl", "")
     with pytest.raises(NestnerError, match=cause):
         run(*arguments, "--model", WORD_MODEL)
@@ -175,6 +180,12 @@ def test_the_audit_finds_each_kind_of_error(run, model):
     assert "Suggestion: PER 'Ana'" in run("audit", "a.jsonl", "--model", model)
 
 
+def test_the_audit_names_a_misspelt_type_and_misses_none_that_is_never_marked(run, model, caplog):
+    nestner.write([marked("The Bank of Peru hired [PER Ana]."), marked("[PRE Ana]")], "a.jsonl")
+    assert run("audit", "a.jsonl", "--model", model, "--json") == ""
+    assert "a.jsonl:2: The model lacks the type 'PRE'" in caplog.text
+
+
 def test_without_a_model_the_audit_cross_validates_even_one_document(run):
     right = "[PER Ana] left [LOC Peru].\n\n"
     document = marked(right * 9 + "[LOC Ana] left [LOC Peru].\n\n" + right * 9, "only")
@@ -200,10 +211,10 @@ def test_suggestions_are_doubtful_and_unlike_each_other():
             "vectors": np.zeros((len(doubts), real.spec.prototypes.shape[1])),
         }
 
-    texts = ["sure", "odd a b c", "odd a b c d", "odd a b c d", "rare a b", " "]
+    texts = ["sure", "odd a b c d", "odd a b c", "odd a b c d ", "rare a b", " "]
     chosen = list(suggest(Model(real.codec, backend), map(Document, texts), 9))
     assert [one.text for one in chosen[:2]] == ["odd a b c d", "rare a b"]
-    assert (len(chosen), found(chosen[0])) == (4, [("odd", "LOC")])
+    assert (len(chosen), found(chosen[0])) == (3, [("odd", "LOC")])
 
 
 @pytest.mark.parametrize("family", ["span-1", "word-1"])

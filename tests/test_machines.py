@@ -14,10 +14,12 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import HARD_CASES, SMALL, STORED, found, saved
+from support import HARD_CASES, SMALL, STORED, documented, found, saved
 
 import nestner
 from nestner import Document, NestnerError
+from nestner.formats.options import Options
+from nestner.integrations.shards import UnreadableError, find_shards, read_shard
 
 PROGRAMS = Path(sys.executable).parent
 # Ray would replace 127.0.0.1 by the address that other machines can reach.
@@ -73,47 +75,66 @@ def test_a_cluster_that_loses_a_worker_gives_what_one_process_gives(cluster, cli
     (address, nodes), model = cluster, STORED / "span-1"
     texts = [Document(f"The Bank of Peru hired Ana {n} times. " * 25, id=n) for n in range(720)]
     for index in range(5):
-        nestner.write(texts[index::6], tmp_path / f"in/{index}.jsonl")
-    nestner.write(texts[5::6], tmp_path / "in/more/5.parquet")
-    with (tmp_path / "in/1.jsonl").open("a") as file:
+        nestner.write(texts[index::6], tmp_path / f"abstracts/{index}.jsonl")
+    nestner.write(texts[5::6], tmp_path / "abstracts/more/5.parquet")
+    with (tmp_path / "abstracts/1.jsonl").open("a") as file:
         file.write('{"text": 7}\n{"text": "Ana", "id": "last"}\n')
-    saved(tmp_path, "in/empty.jsonl", "")
-    arguments = ["tag", "--input", "in", "--model", model, "--ray", address, "--output", "out"]
+    saved(tmp_path, "abstracts/empty.jsonl", "")
+    _, *arguments = documented("machines.md", "nestner tag", ADDRESS=address, **{"my-model": model})
 
     command = [sys.executable, "-m", "nestner", *arguments]
     with subprocess.Popen(command, cwd=tmp_path) as driver:
-        while not ((tmp_path / "out/0.jsonl").exists() and taggers(nodes)):
+        while not ((tmp_path / "tagged/0.jsonl").exists() and taggers(nodes)):
             assert driver.poll() is None
             time.sleep(0.05)
-        assert not (tmp_path / "out/more/5.jsonl").exists()
+        assert not (tmp_path / "tagged/more/5.jsonl").exists()
         taggers(nodes)[-1].kill()
     assert driver.returncode == 0
 
     expected = nestner.load(model).pipe(
-        nestner.read(tmp_path / "in", skip_bad=True, text_only=True)
+        nestner.read(tmp_path / "abstracts", skip_bad=True, text_only=True)
     )
-    assert list(nestner.read(tmp_path / "out")) == list(expected)
-    rejected = json.loads((tmp_path / "out/.nestner/1.jsonl.rejected").read_text())
+    assert list(nestner.read(tmp_path / "tagged")) == list(expected)
+    rejected = json.loads((tmp_path / "tagged/.nestner/1.rejected").read_text())
     assert (rejected["place"].endswith("1.jsonl:121"), "text" in rejected["reason"]) == (True, True)
 
-    written = {path: path.stat().st_mtime_ns for path in (tmp_path / "out").rglob("*")}
+    written = {path: path.stat().st_mtime_ns for path in (tmp_path / "tagged").rglob("*")}
     assert "7 of 7 files are already tagged" in cli(*arguments).stderr
-    assert written == {path: path.stat().st_mtime_ns for path in (tmp_path / "out").rglob("*")}
+    assert written == {path: path.stat().st_mtime_ns for path in (tmp_path / "tagged").rglob("*")}
 
 
-def test_a_file_is_tagged_again_only_if_it_or_the_recipe_has_changed(tmp_path):
-    from nestner.integrations.shards import find_shards
+def shard(folder, source="in", to="jsonl", recipe="a"):
+    return find_shards(folder / source, folder / "out", format=None, to=to, recipe=recipe)[0]
 
-    def shard(recipe="a"):
-        return find_shards(
-            tmp_path / "in", tmp_path / "out", format=None, to="jsonl", recipe=recipe
-        )[0]
 
-    nestner.write(Document("Ana"), tmp_path / "in/a.jsonl")
-    shard().store([Document("Ana")], "jsonl")
-    assert (shard().is_done, shard("b").is_done) == (True, False)
+def copy(one):
+    one.store(read_shard(one.source, one.source.parent, None, Options(text_only=True)))
+
+
+def test_a_rerun_redoes_what_changed_and_replaces_only_its_own_output(tmp_path):
+    for name in ("in", "other"):
+        nestner.write(Document("Ana"), tmp_path / name / "a.jsonl")
+    copy(shard(tmp_path))
+    assert (shard(tmp_path).is_done, shard(tmp_path, recipe="b").is_done) == (True, False)
+    for change in ({"source": "other"}, {"source": "out/a.jsonl"}, {"to": "parquet"}):
+        with pytest.raises(NestnerError, match="not from an earlier run"):
+            shard(tmp_path, **change)
     nestner.write(Document("Peru"), tmp_path / "in/a.jsonl")
-    assert not shard().is_done
+    assert not shard(tmp_path).is_done
+
+
+def test_bad_lines_are_set_aside_but_a_file_that_cannot_be_read_is_not_done(tmp_path):
+    (tmp_path / "in").mkdir()
+    path = saved(tmp_path, "in/a.jsonl", b'[1]\n{"text": "a"}\n{"text": "\xe9"}\n{"text": "b"}\n')
+    first = shard(tmp_path)
+    copy(first)
+    assert [document.text for document in nestner.read(tmp_path / "out")] == ["a", "b"]
+    assert len(first.rejected.read_text().splitlines()) == 2
+    for spoil in (lambda: path.write_text('{"body": "a"}'), path.unlink):
+        spoil()
+        with pytest.raises(UnreadableError):
+            copy(first)
+        assert (first.is_done, len(list(nestner.read(tmp_path / "out")))) == (False, 2)
 
 
 @pytest.mark.parametrize(
@@ -142,7 +163,7 @@ def test_a_job_that_would_lose_a_file_is_refused(run, files, output, cause):
         )
 
 
-# Each process saves what it holds when it exports, and then runs the command.
+# Stands in for the package's __main__. Each process saves what it holds when it exports.
 SPY = """
 import os, pathlib
 from nestner.cli import main
@@ -165,35 +186,25 @@ def test_two_processes_end_with_the_same_weights_and_exact_prototypes(tmp_path):
     from nestner.recognizer import open_model
 
     corpus = HARD_CASES[:4]
-    nestner.write(corpus, tmp_path / "a.jsonl")
+    nestner.write(corpus, tmp_path / "train.jsonl")
     saved(tmp_path, "spy.py", SPY)
     settings = [
         f"--set={name}={value}"
         for name, value in (SMALL | {"epochs": 40, "batch_words": 20}).items()
     ]
-    launch = [
-        PROGRAMS / "accelerate",
-        "launch",
-        "--multi_gpu",
-        "--num_processes=2",
-        f"--main_process_port={free_port()}",
-    ]
-    train = ["train", "a.jsonl", "--dev", "a.jsonl", "--preset", "span-light", "--out", "model"]
-    done = subprocess.run(
-        [*launch, "spy.py", *train, *settings, "--set=device=cpu"],
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
+    program, launch, *rest = documented("machines.md", "accelerate launch", nestner="spy")
+    command = [PROGRAMS / program, launch, f"--main_process_port={free_port()}", *rest, *settings]
+    command += ["--dev", "train.jsonl", "--preset", "span-light", "--set=device=cpu"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("2 processes share each batch") == 1
     stored = [
         (tmp_path / name).read_bytes()
-        for name in ("weights0", "weights1", "model/model.safetensors")
+        for name in ("weights0", "weights1", "my-model/model.safetensors")
     ]
     assert len(set(stored)) == 1
 
-    model = open_model(tmp_path / "model")
+    model = open_model(tmp_path / "my-model")
     assert list(map(found, model.tag(corpus))) == list(map(found, corpus))
     vectors = [(entity.label, vector) for _, entity, vector in mentions(model, corpus)]
     means = [

@@ -98,7 +98,7 @@ def test_a_dropped_file_is_filtered_and_downloaded_on_a_phone(page, url, tmp_pat
     page.set_viewport_size({"width": 340, "height": 700})
     tag(page, url)
     transfer = page.evaluate_handle(
-        "(text) => { const t = new DataTransfer(); t.items.add(new File([text], 'a.txt')); return t }",
+        "(text) => { const t = new DataTransfer(); t.items.add(new File([text], 'a')); return t }",
         HOSTILE.text,
     )
     with page.expect_response("**/page/draw"):

@@ -64,6 +64,7 @@ def test_it_describes_itself_and_explains(client, recognizer):
         ("tag", b"[" * 40_000, 400, "body"),
         ("tag", b" " * 50_001, 413, "50,000 bytes"),
         ("tag", [b" " * 30_000] * 2, 413, "50,000 bytes"),
+        ("explain", b'{"text": "%s"}' % (b"a" * 20_001), 422, "Name a span"),
         ("explain", b'{"text": "a", "span": [0, 9]}', 422, "does not fit"),
     ],
     ids=lambda value: str(value)[:20],
@@ -153,12 +154,12 @@ def test_a_full_queue_gives_503():
 
 def test_a_failure_logs_no_text(caplog):
     def fail():
-        raise KeyError("Ana")
+        raise BaseException("Ana")  # As a Rust library's panic is.
 
     with stub_client(fail, max_queue=1) as client, caplog.at_level(logging.ERROR):
         answer = client.post("/v1/tag", json={"texts": [TEXT]})
     assert answer.status_code == 500
-    assert ("KeyError" in caplog.text, "Ana" in caplog.text + answer.text) == (True, False)
+    assert ("RuntimeError" in caplog.text, "Ana" in caplog.text + answer.text) == (True, False)
 
 
 def test_requests_share_batches_and_a_long_one_holds_up_no_short_one():

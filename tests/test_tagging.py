@@ -93,3 +93,9 @@ def test_tagging_imports_no_training_library(model):
 
 def test_every_public_name_resolves():
     assert all(getattr(nestner, name).__name__ == name for name in nestner.__all__)
+
+
+@pytest.mark.parametrize("space", "\u00a0\u0085\u2009\u2028\u3000")
+def test_a_wide_space_before_a_full_stop_reads_like_a_plain_one(recognizer, space):
+    text = "Plan B . The Bank of Peru hired Ana. A ."
+    assert recognizer(text.replace(" .", f"{space}.")).entities == recognizer(text).entities

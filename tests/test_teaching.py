@@ -31,14 +31,15 @@ def test_a_new_type_is_learned_and_the_unmarked_old_ones_are_kept(run, model):
     assert "VERB" in run("explain", TEXT, "--model", "new").split("Distance to prototype")[1]
 
 
-def test_a_model_with_an_encoder_is_taught_and_compared_on_other_text(run, tmp_path):
-    nestner.write(marked("[VERB Go] home."), "new.jsonl")
+def test_a_model_with_an_encoder_is_taught_and_compared_on_other_text(run, tmp_path, caplog):
+    nestner.write(marked("The Bank of [LAND Peru] hired Ana."), "new.jsonl")
     options = ["--compare-on", saved(tmp_path, "other.txt", TEXT), "--steps", 2]
     printed = run(
         "teach", "new.jsonl", "--model", STORED / "span-1-encoder", "--out", "new", *options
     )
     assert "ORG: 1 kept" in printed
-    assert "VERB" in nestner.load("new").labels
+    assert "LAND" in nestner.load("new").labels
+    assert "LOC 'Peru', against LAND 'Peru'" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -122,6 +123,9 @@ def test_an_experiment_goes_on_after_a_kill_and_makes_no_run_twice(run, tmp_path
     assert half["measures"]["dev_f1"]["spread"] is None
     assert "half | $x$" in (tmp_path / "out/plan.svg").read_text()
     assert not list((tmp_path / "out/models").iterdir())
+    results[0]["settings"]["warmup"] = 0.5  # As if a default had changed since.
+    saved(tmp_path, f"out/runs/{plain['runs'][0]}.json", results[:1])
+    assert "| plain | 1 of 2 |" in run(*command, "--max-runs", 0)
     assert "| plain | 0 of 2 |" in run(*command, "--set", "epochs=4", "--max-runs", 0)
 
 

@@ -54,9 +54,17 @@ def colours(labels: Iterable[str]) -> dict[str, int]:
 
 
 def draw(
-    document: "Document", start: int = 0, end: int | None = None, *, buttons: bool = False
+    document: "Document",
+    start: int = 0,
+    end: int | None = None,
+    *,
+    buttons: bool = False,
+    labels: Iterable[str] = (),
 ) -> str:
-    """The text from `start` to `end`. With `buttons`, each label is one."""
+    """The text from `start` to `end`. With `buttons`, each label is one.
+
+    Drawings with the same `labels` have the same colours.
+    """
     end = len(document.text) if end is None else end
     bands = [
         _Band(max(first, start), min(last, end), entity)
@@ -67,7 +75,7 @@ def draw(
     bands.sort(key=lambda band: (band.start, -band.end))
     edges = sorted({start, end, *(edge for band in bands for edge in band[:2])})
     levels = _levels(bands, edges)
-    palette = colours(entity.label for entity in document.entities)
+    palette = colours([*labels, *(band.entity.label for band in bands)])
     tags = [
         (_opening(entity, level, palette[entity.label]), _label(entity, is_button=buttons))
         for (_, _, entity), level in zip(bands, levels, strict=True)

@@ -76,7 +76,8 @@ class Document:
 
     def _repr_html_(self) -> str:
         """For Jupyter."""
-        return f"<style>{bands.style()}</style>{bands.draw(self)}"
+        no_maths = "tex2jax_ignore mathjax_ignore"  # Or "$5 to $10" would be typeset.
+        return f'<style>{bands.style()}</style><div class="{no_maths}">{bands.draw(self)}</div>'
 
 
 def anchored(entity: Entity, text: str) -> Entity:

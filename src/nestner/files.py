@@ -7,7 +7,7 @@ import pickle
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
@@ -52,17 +52,30 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
 
 
 def decode_lines(
-    file: IO[bytes], name: str, *, encoding: str, remedy: str, longest: int = -1
+    file: IO[bytes],
+    name: str,
+    *,
+    encoding: str,
+    remedy: str,
+    longest: int = -1,
+    skip: Callable[[PlacedError], None] | None = None,
 ) -> Iterator[Line]:
-    """Each line, with its line end as it was saved. One over `longest` comes in parts."""
+    """Each line, with its line end as it was saved. One over `longest` comes in parts.
+
+    `skip` may pass over a line that cannot be decoded.
+    """
     text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
+    cause = f"This is not {encoding.upper()} text. {remedy}"
     for number in count(1):
         try:
             line = text.readline(longest)
         except UnicodeError:
-            line = "\udc80"
+            raise PlacedError(f"{name}:{number}", cause) from None
         if not line.isascii() and _UNDECODED.search(line):
-            raise PlacedError(f"{name}:{number}", f"This is not {encoding.upper()} text. {remedy}")
+            if skip is None:
+                raise PlacedError(f"{name}:{number}", cause)
+            skip(PlacedError(f"{name}:{number}", cause))
+            continue
         if not line:
             return
         yield f"{name}:{number}", line.removeprefix("\ufeff") if number == 1 else line

@@ -38,6 +38,8 @@ _JOINED = regex.compile(
 _BLANK_LINE = regex.compile(r"\n[^\S\n]*\n")
 # The splitter knows "E. coli", but not "anti-E. coli".
 _GENUS = regex.compile(r"\p{Lu} \. \p{Ll}+")
+# The splitter takes any space for one byte, and can crash on a wider one.
+_ODD_SPACE = regex.compile(r"[^\S\x00-\x7f]")
 _CORE = regex.compile(r"\w.*\w", regex.DOTALL)
 
 
@@ -132,6 +134,7 @@ def splits_a_word(document: Document, offset: int) -> bool:
 def guess_breaks(text: str, words: Words, language: str) -> list[int]:
     """The words, after the first, that seem to begin a sentence."""
     offsets = [match.end() for match in _BLANK_LINE.finditer(text)]
+    text = _ODD_SPACE.sub(" ", text)
     start = 0
     while start < len(text):
         found = sentencex.get_sentence_boundaries(language, text[start : start + _SPLITTER_REACH])

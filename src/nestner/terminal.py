@@ -9,6 +9,8 @@ from rich.progress import Progress, TimeElapsedColumn
 
 # Control characters, and those that reorder text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# An underscore within a word means nothing.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def printable(text: str) -> str:
@@ -18,7 +20,7 @@ def printable(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     """`text` as Markdown shows it literally."""
-    return "".join(char if char.isalnum() or char in " ,%" else f"&#{ord(char)};" for char in text)
+    return _MARKDOWN.sub(lambda match: f"&#{ord(match[0])};", printable(text))
 
 
 def progress_bar() -> Progress:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
@@ -13,7 +13,7 @@ from nestner.codecs.span import SpanSpec
 from nestner.document import Document, Entity, Span
 from nestner.recognizer import Model, Proposal
 from nestner.scoring.matching import Verdict, judge
-from nestner.training.gold import align, unreachable
+from nestner.training.gold import align, label_sets, unreachable
 
 logger = logging.getLogger(__name__)
 
@@ -58,23 +58,36 @@ class Suspect:
     place: str
 
 
-def suspects(model: Model, documents: Iterable[Document]) -> Iterator[Suspect]:
-    n_unjudged = 0
+def suspects(
+    model: Model, documents: Iterable[Document], *, types: Collection[str]
+) -> Iterator[Suspect]:
+    """`types` are those that the corpus marks. It has not missed any other."""
+    n_unjudged, classes = 0, set(model.spec.classes)
+    unknown: dict[str, str] = {}
+    if unmarked := set(model.spec.labels).difference(types):
+        logger.warning("The files have no %s, so none is missed.", " or ".join(sorted(unmarked)))
     for proposal in model.proposals(documents):
         document, aligned = proposal.document, align(proposal.document)
         beyond = {miss.entity for miss in unreachable(aligned, model.codec)}
-        beyond |= {one for one in document.entities if one.label not in model.spec.labels}
+        labels = label_sets(aligned.spans)
+        beyond |= {one for span, one in aligned.spans.items() if labels[span[:2]] not in classes}
+        for one in document.entities:
+            if one.label not in model.spec.labels:
+                unknown.setdefault(one.label, one.place)
         n_unjudged += len(beyond)
         disputes = [
             (_KINDS[verdict], gold and gold.entity, guess and guess.entity)
             for verdict, gold, guess in judge(document, proposal.annotate(model.spec), "exact")
             if verdict != "correct" and not (gold and gold.entity in beyond)
+            if gold or (guess and guess.entity.label in types)
         ]
         entities = [entity for _, *pair in disputes for entity in pair if entity]
         log_odds = _log_odds(model, proposal, entities)
         for kind, given, proposed in disputes:
             changes = [sign * log_odds[one] for sign, one in [(-1, given), (1, proposed)] if one]
             yield _suspect(document, kind, given, proposed, fmean(changes))
+    for label, place in unknown.items():
+        logger.warning("%s: The model lacks the type %r. Is it misspelt?", place, label)
     if n_unjudged:
         logger.warning(
             "%d entities are not judged: the model lacks their type or reach.", n_unjudged

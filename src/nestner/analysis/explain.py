@@ -75,8 +75,9 @@ def explain(
     else:
         explained = [(one[:2], judge.found(one)) for one in sorted(judge.chosen, key=_outer_first)]
     if not is_span_model:
+        windows = list(model.codec.windows(proposal.document, proposal.words))
         return [
-            replace(one, nodes=telling_nodes(model, proposal, extent, label))
+            replace(one, nodes=telling_nodes(model, proposal, windows, extent, label))
             if extent and (label := one.label or next(iter(one.probabilities), None))
             else one
             for extent, one in explained
@@ -132,18 +133,22 @@ class _Judge:
                 "filtered",
                 f"The filter gives it {score:.2f}, under its cut of {spec.filter_cut:.2f}.",
             )
-        for rival in self.chosen if self._passes(extent) else []:
+        for rival in self.chosen if extent in self._likelihoods and self._passes(extent) else []:
             if len(decode([rival, Candidate(first, last, "", 0)], spec.overlap)) == 1:
                 start, end = self._proposal.offsets(rival)
                 return "beaten", (
                     f"It overlaps {rival.label} {document.text[start:end]!r} at {start}:{end}, "
                     f"which scores higher, and overlap={spec.overlap} allows only one."
                 )
-        return "no_entity", f"No type reaches the threshold of {spec.threshold:.2f}."
+        return (
+            "no_entity",
+            f"No type, or set of types, reaches the threshold of {spec.threshold:.2f}.",
+        )
 
     def _passes(self, extent: Span) -> bool:
-        best = self._likelihoods[extent].max() if extent in self._likelihoods else 0
-        return bool(best >= self._spec.threshold)
+        spans = self._proposal.spans.agreeing(self._proposal.words.forms, self._spec.agreement)
+        own = spans[(spans.extents == extent).all(axis=1)]
+        return any(own.candidates(self._spec.classes, self._spec.threshold))
 
     def _explained(
         self, extent: Span, outcome: Outcome, reason: str, label: str | None = None
@@ -151,7 +156,7 @@ class _Judge:
         start, end = self._proposal.offsets(Candidate(*extent, "", 0))
         row = self._likelihoods.get(extent)
         probabilities = {} if row is None else _by_label(self._spec.labels, row, order=-row)
-        others = [name for name, share in probabilities.items() if name != label]
+        others = [name for name, share in probabilities.items() if name != label and share]
         runner_up = others[0] if label and others else None
         text = self._proposal.document.text[start:end]
         return Explanation(start, end, text, outcome, reason, label, None, probabilities, runner_up)

@@ -48,6 +48,7 @@ def cross_validated(
             train(rest, Path(folder, "model"), preset=_PRESET, settings=settings)
             model = open_model(Path(folder, "model"))
         # Ids may be missing or repeated, so a part goes by its index until it is judged.
-        for suspect in suspects(model, (replace(parts[at][0], id=at) for at in sorted(held))):
+        judged = (replace(parts[at][0], id=at) for at in sorted(held))
+        for suspect in suspects(model, judged, types=model.spec.labels):
             part, offset = parts[int(suspect.id or 0)]
             yield replace(moved(suspect, offset), id=part.id)

@@ -1,6 +1,7 @@
 """Explains a word graph's answer by taking the nodes of its graph away, one at a time."""
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,16 +26,16 @@ class Node:
     change: float
 
 
-def telling_nodes(model: Model, proposal: Proposal, extent: Span, label: str) -> list[Node]:
+def telling_nodes(
+    model: Model, proposal: Proposal, windows: Sequence[Window], extent: Span, label: str
+) -> list[Node]:
     """Those that change the probability of `label` most."""
     spec, (first, last) = model.spec, extent
     assert isinstance(spec, WordSpec)
     config = spec.config
-    whole = next(
-        w for w in model.codec.windows(proposal.document, proposal.words) if first in w.owned
-    )
-    # Only so much can reach the span along the chain. The rest counts as one node.
-    reach = config.radius if config.method != "gcn" or config.shape == "star" else config.n_layers
+    whole = windows[bisect_right(windows, first, key=lambda window: window.owned.stop)]
+    # Only so much can reach the span, or the word beside it. The rest counts as one node.
+    reach = 1 + config.reach
     start, end = max(first - reach, whole.start), min(last + reach, whole.end)
     window = Window(proposal.words, start, end, range(start, end), whole.breaks)
     arrays = model.codec.encode([window])

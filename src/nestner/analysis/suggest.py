@@ -31,7 +31,8 @@ class _Choice:
 
 def suggest(model: Model, texts: Iterable[Document], count: int) -> Iterator[Document]:
     """Up to `count` of `texts`, the best first, with the model's entities."""
-    choices = (_choice(one, _doubts(one)) for one in model.proposals(_distinct(texts)))
+    proposals = model.proposals(document for document in texts if document.text.strip())
+    choices = _distinct(_choice(proposal, _doubts(proposal)) for proposal in proposals)
     size = max(_SHORTLIST_FACTOR * count, _SHORTEST_SHORTLIST)
     shortlist = heapq.nlargest(size, choices, key=lambda choice: choice.worth(set()))
     shortlist = _weighed_by_strangeness(model, shortlist)
@@ -50,13 +51,15 @@ def suggest(model: Model, texts: Iterable[Document], count: int) -> Iterator[Doc
         yield shortlist[index].proposal.annotate(model.spec)
 
 
-def _distinct(texts: Iterable[Document]) -> Iterator[Document]:
+def _distinct(choices: Iterable[_Choice]) -> Iterator[_Choice]:
+    """Texts with the same doubts count once, or copies would fill the shortlist."""
     seen = set()
-    for document in texts:
-        digest = blake2b(document.text.encode(), digest_size=12).digest()
-        if document.text.strip() and digest not in seen:
+    for choice in choices:
+        words = sorted(choice.lessons) or choice.proposal.words.forms
+        digest = blake2b("\n".join(words).encode(), digest_size=12).digest()
+        if digest not in seen:
             seen.add(digest)
-            yield document
+            yield choice
 
 
 def _doubts(proposal: Proposal) -> dict[Span, float]:

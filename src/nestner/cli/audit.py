@@ -44,13 +44,16 @@ def audit(
         found = list(cross_validated(documents, n_folds=folds, settings=settings))
     else:
         opened = open_model(locate(model))
-        if {e.label for one in documents for e in one.entities}.isdisjoint(opened.spec.labels):
+        types = {entity.label for document in documents for entity in document.entities}
+        if types.isdisjoint(opened.spec.labels):
             raise NestnerError(
                 f"The files have none of the model's types: {', '.join(opened.spec.labels)}. "
                 "Rename theirs with --label, or leave out --model."
             )
         with progress_bar() as bar:
-            found = list(suspects(opened, bar.track(documents, description="Auditing")))
+            found = list(
+                suspects(opened, bar.track(documents, description="Auditing"), types=types)
+            )
     found.sort(key=lambda suspect: -suspect.score)
     shown = found[: limit or (None if as_json else 50)]
     for suspect in shown:

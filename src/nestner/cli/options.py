@@ -42,10 +42,15 @@ Output = Annotated[Path, Option(metavar="PATH", help="Where to write.")]
 
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:
-    if not (output and output.is_file()):
+    if output is None:
         return
-    if any(path and output.resolve().is_relative_to(path.resolve()) for path in inputs):
-        raise NestnerError(f"{output}: This file is part of the input. Name another output.")
+    # Only brat writes a folder. Its texts stay as they are, but its annotations would not.
+    at_risk = [output] if output.is_file() else output.rglob("*.ann")
+    sources = [path.resolve() for path in inputs if path]
+    for file in at_risk:
+        twins = {file.resolve(), file.resolve().with_suffix(".txt") if output.is_dir() else file}
+        if any(twin.is_relative_to(source) for twin in twins for source in sources):
+            raise NestnerError(f"{file}: This file is part of the input. Name another output.")
 
 
 def assignments(option: str, values: list[str] | None, *, example: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from nestner.cli.options import Model, Output, To, refuse_overwriting
 from nestner.cli.reading import Reader, with_reader
-from nestner.cli.tag import show
+from nestner.cli.tag import output_format, show
 from nestner.errors import NestnerError
 from nestner.files import STANDARD_STREAM
 from nestner.terminal import progress_bar
@@ -30,6 +30,7 @@ def suggest(
     from nestner.recognizer import open_model
 
     refuse_overwriting(output, paths)
+    output_format(output, to_format)
     opened = open_model(locate(model))
     texts = (document for path in paths for document in reader.read(path, text_only=True))
     with progress_bar() as bar:
@@ -37,5 +38,5 @@ def suggest(
     if not chosen:
         raise NestnerError("There is no text to choose from. Check the files.")
     if len(chosen) < count:
-        logger.warning("There are only %d distinct texts. All are given, best first.", len(chosen))
+        logger.warning("Only %d texts differ in what they could teach. All are given.", len(chosen))
     show(chosen, output, to_format)

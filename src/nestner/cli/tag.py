@@ -60,9 +60,14 @@ def show(documents: Iterable[Document], output: Path, to_format: str | None) -> 
     if output == STANDARD_STREAM and to_format is None and sys.stdout.isatty():
         _draw(documents)
     else:
-        from nestner.formats.detect import format_for
+        nestner.write(documents, output, output_format(output, to_format))
 
-        nestner.write(documents, output, to_format or format_for(output) or "jsonl")
+
+def output_format(output: Path, to_format: str | None) -> str:
+    from nestner.formats import writer_name
+    from nestner.formats.detect import format_for
+
+    return writer_name(to_format or format_for(output) or "jsonl")
 
 
 def _draw(documents: Iterable[Document]) -> None:

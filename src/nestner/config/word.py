@@ -27,6 +27,13 @@ class WordNetworkConfig(NetworkConfig):
     use_same_word: bool = False
     vector_size: Annotated[int, Field(ge=4, le=8192, multiple_of=4)] = 96
 
+    @property
+    def reach(self) -> int:
+        """How many words away a neighbour can still tell on a word."""
+        if self.method != "gcn":
+            return self.radius
+        return self.n_layers * (self.radius if self.shape == "star" else 1)
+
     @model_validator(mode="after")
     def _check_method(self) -> Self:
         for name in ("vectors", "use_spelling", "use_same_word", "layer"):

@@ -67,13 +67,18 @@ def write(
             f"{path}: The name does not tell the format. End it in .jsonl or .conll, "
             f"or name a format (--to): {', '.join(WRITERS)}."
         )
-    name = plain_name(format)
-    if name not in WRITERS or (name == "tokens" and format.lower() not in {name, "spert"}):
-        raise NestnerError(f"Cannot write the format {format!r}. Choose from {', '.join(WRITERS)}.")
+    name = writer_name(format)
     losses: Counter[str] = Counter()
     WRITERS[name]([documents] if isinstance(documents, Document) else documents, path, losses)
     for loss, count in (+losses).items():
         logger.warning("%s: The %s format cannot hold %s: %d.", path, name, loss, count)
+
+
+def writer_name(format: str) -> str:
+    name = plain_name(format)
+    if name not in WRITERS or (name == "tokens" and format.lower() not in {name, "spert"}):
+        raise NestnerError(f"Cannot write the format {format!r}. Choose from {', '.join(WRITERS)}.")
+    return name
 
 
 def gather(source: Documents) -> list[Document]:

@@ -68,13 +68,17 @@ def plain_name(format: str) -> str:
     return _ALIASES.get(name, name)
 
 
-def read_path(path: Path, format: str | None, options: Options, notes: Notes) -> Iterator[Document]:
-    """Check the arguments now, and read as the documents are asked for."""
+def check_source(path: Path, format: str | None) -> None:
     known = _READERS | _JSON_READERS | _ALIASES
     if format is not None and plain_name(format) not in known:
         raise NestnerError(f"Unknown format {format!r}. {suggestion(format, known)}")
     if path != STANDARD_STREAM and not path.exists():
         raise PlacedError(path, "There is no such file or folder. Check the path.")
+
+
+def read_path(path: Path, format: str | None, options: Options, notes: Notes) -> Iterator[Document]:
+    """Check the arguments now, and read as the documents are asked for."""
+    check_source(path, format)
     read = _read_folder if path.is_dir() else _read_file
     return _noted(read(path, format and plain_name(format), options, notes), path, options, notes)
 
@@ -121,19 +125,26 @@ def _read_folder(
     for path in files:
         try:
             for document in _read_file(path, format, options, notes):
-                # A name alone would not tell 2019/a.txt from 2020/a.txt.
-                plain = unpacked(path)
-                is_named = (
-                    plain.suffix.lower() in {".txt", ".ann", ".tsv"} and document.id == plain.stem
-                )
-                name = plain.relative_to(folder).with_suffix("").as_posix()
-                if is_mixed and is_named and plain.suffix == ".txt" and not options.text_only:
+                is_bare = unpacked(path).suffix.lower() == ".txt" and _is_named(path, document)
+                if is_mixed and is_bare and not options.text_only:
                     logger.warning(
                         "%s has no .ann file, so it is read as having no entities.", path
                     )
-                yield replace(document, id=name) if is_named else document
+                yield named_within(folder, path, document)
         except PlacedError as error:
             notes.bad_file(error)
+
+
+def named_within(folder: Path, path: Path, document: Document) -> Document:
+    """A file's name alone would not tell 2019/a.txt from 2020/a.txt."""
+    if not _is_named(path, document):
+        return document
+    return replace(document, id=unpacked(path).relative_to(folder).with_suffix("").as_posix())
+
+
+def _is_named(path: Path, document: Document) -> bool:
+    plain = unpacked(path)
+    return plain.suffix.lower() in {".txt", ".ann", ".tsv"} and document.id == plain.stem
 
 
 def folder_files(folder: Path, format: str | None) -> list[Path]:

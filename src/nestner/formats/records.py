@@ -55,9 +55,10 @@ class Record(BaseModel):
 
 def json_records(source: Source) -> Iterator[Fields]:
     """The objects of JSON Lines, of an array, or of a run of indented objects."""
-    first = next((line.strip() for line in source.head_lines() if line.strip()), "")
-    is_whole = first.startswith("[") or first == "{"
-    for place, text in _split(source) if is_whole else source.lines():
+    first, second, *_ = *(line.strip() for line in source.head_lines() if line.strip()), "", ""
+    is_stray = first.endswith("]") and "{" not in first and second.startswith("{")
+    is_whole = (first.startswith("[") and not is_stray) or first == "{"
+    for place, text in _split(source) if is_whole else source.lines(are_records=True):
         if text := text.strip():
             fields = None
             with source.record(place):

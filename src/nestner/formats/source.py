@@ -44,8 +44,8 @@ class Source:
         text = self.head.decode(self.options.encoding or "utf-8", errors="replace")
         return list(io.StringIO(text.removeprefix("\ufeff"), newline=""))
 
-    def lines(self) -> Iterator[Line]:
-        for place, line in self._decoded(MAX_RECORD_CHARACTERS + 1):
+    def lines(self, *, are_records: bool = False) -> Iterator[Line]:
+        for place, line in self._decoded(MAX_RECORD_CHARACTERS + 1, are_records=are_records):
             self._n_lines += 1
             self.spend(place, len(line))
             yield place, line
@@ -141,10 +141,15 @@ class Source:
         self.notes.counts[f"Left out as asked: {rule}"] += 1
         return []
 
-    def _decoded(self, longest: int) -> Iterator[Line]:
+    def _decoded(self, longest: int, *, are_records: bool = False) -> Iterator[Line]:
         encoding = self.options.encoding or "utf-8"
         return decode_lines(
-            self.file, self.name, encoding=encoding, remedy=ENCODING_REMEDY, longest=longest
+            self.file,
+            self.name,
+            encoding=encoding,
+            remedy=ENCODING_REMEDY,
+            longest=longest,
+            skip=self.notes.bad_record if are_records else None,
         )
 
 

@@ -16,8 +16,9 @@ from nestner.document import Document, at_least
 from nestner.errors import NestnerError, PlacedError
 from nestner.files import STANDARD_STREAM
 from nestner.formats.options import Options
+from nestner.formats.reading import check_source
 from nestner.hub import locate
-from nestner.integrations.shards import STATE, Shard, find_shards, read_shard
+from nestner.integrations.shards import STATE, Shard, UnreadableError, find_shards, read_shard
 from nestner.recognizer import open_packed
 from nestner.validation import validated
 
@@ -27,6 +28,8 @@ logger = logging.getLogger(__name__)
 _CHUNK_CHARACTERS = 200_000
 _CHUNK_DOCUMENTS = 2_000
 _N_READERS = 4
+# Without a limit, a text that kills every worker would stall the job for ever.
+_N_RETRIES = 5
 
 Row = dict[str, Any]
 
@@ -49,25 +52,46 @@ def tag_on_cluster(
             "--ray writes a folder of jsonl or parquet. Give --input PATH and --output DIR."
         )
     options = validated(Options, job.options | {"text_only": True}, noun="option")
+    check_source(source, job.format)
     path = locate(model)
     files = folder.pack(path)
     recipe = folder.identity(path), job.format, job.options, job.min_score
     shards = find_shards(source, out, format=job.format, to=to, recipe=recipe)
     pending = [shard for shard in shards if not shard.is_done]
     logger.info("%d of %d files are already tagged.", len(shards) - len(pending), len(shards))
+    n_failed = 0
     if pending:
         _connect(address)
         try:
-            rows = _tagged_rows(pending, files, job, options)
-            for number, (index, own) in enumerate(groupby(rows, lambda row: row["shard"]), start=1):
-                pending[index].store(
-                    (item for row in own for item in pickle.loads(row["items"])), to
-                )
-                logger.info("Wrote %s (%d of %d).", pending[index].target, number, len(pending))
+            n_failed = _store(
+                pending, _tagged_rows(pending, source.absolute(), files, job, options)
+            )
+        except ray.exceptions.RayError as error:
+            raise NestnerError(
+                f"The cluster failed: {str(error).strip().splitlines()[-1]} Finished files are "
+                "kept. Mend the cause, and repeat the command."
+            ) from None
         finally:
             ray.shutdown()
     if n_flawed := sum(shard.rejected.exists() for shard in shards):
         logger.warning("%d files have bad records, listed in %s/*.rejected.", n_flawed, out / STATE)
+    if n_failed:
+        raise NestnerError(
+            f"{n_failed} files could not be read. Mend them, and repeat the command."
+        )
+
+
+def _store(shards: list[Shard], rows: Iterable[Row]) -> int:
+    """Gives the number of files that could not be read."""
+    n_failed = 0
+    for index, own in groupby(rows, lambda row: row["shard"]):
+        try:
+            shards[index].store(item for row in own for item in pickle.loads(row["items"]))
+            logger.info("Wrote %s (%d of %d).", shards[index].target, index + 1, len(shards))
+        except UnreadableError as error:
+            logger.error("%s", error)
+            n_failed += 1
+    return n_failed
 
 
 def _connect(address: str) -> None:
@@ -87,10 +111,10 @@ def _connect(address: str) -> None:
 
 
 def _tagged_rows(
-    shards: list[Shard], files: dict[str, bytes], job: Job, options: Options
+    shards: list[Shard], root: Path, files: dict[str, bytes], job: Job, options: Options
 ) -> Iterable[Row]:
     def read(row: Row) -> Iterator[Row]:
-        items = read_shard(Path(row["path"]), job.format, options)
+        items = read_shard(Path(row["path"]), root, job.format, options)
         return ({"shard": row["shard"], "items": pickle.dumps(one)} for one in _chunks(items))
 
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
@@ -110,6 +134,7 @@ def _tagged_rows(
             fn_constructor_args=([ray.put(files)], job.min_score),
             compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=n_cores, max_size=n_cores),
             num_cpus=1,
+            max_task_retries=_N_RETRIES,
         )
         .iter_rows()
     )

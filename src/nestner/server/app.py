@@ -89,6 +89,11 @@ def _model_routes(model: Model, *, max_body: int, max_queue: int) -> APIRouter:
     @router.post("/v1/explain")
     async def explain_text(request: schemas.ExplainRequest) -> schemas.ExplainAnswer:
         """Why the model finds each entity of a text, or what it makes of one span."""
+        if request.span is None and len(request.text) > schemas.MAX_EXPLAINED:
+            raise NestnerError(
+                f"To explain every entity, the text may have {schemas.MAX_EXPLAINED:,} characters. "
+                "Name a span, or send less."
+            )
         [spans] = await explaining.submit([request], len(request.text))
         return schemas.ExplainAnswer(spans=spans)
 

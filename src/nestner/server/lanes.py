@@ -47,6 +47,14 @@ class _Lane(Generic[Item, Answer]):
             self._draining = asyncio.create_task(self._drain())
         return await answer
 
+    def _guarded(self, items: list[Item]) -> list[Answer]:
+        try:
+            return self._work(items)
+        except Exception:
+            raise
+        except BaseException as panic:  # From a Rust library. It would end the lane.
+            raise RuntimeError from panic
+
     async def _drain(self) -> None:
         while self._waiting:
             batch, total = [], 0
@@ -59,7 +67,7 @@ class _Lane(Generic[Item, Answer]):
     async def _run(self, batch: list[tuple[list[Item], asyncio.Future[list[Answer]]]]) -> None:
         items = [item for own, _ in batch for item in own]
         try:
-            results = iter(await asyncio.wrap_future(self._thread.submit(self._work, items)))
+            results = iter(await asyncio.wrap_future(self._thread.submit(self._guarded, items)))
         except Exception as error:
             if len(batch) > 1:  # Only the request at fault should fail.
                 for job in batch:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt
 from nestner.analysis.explain import Explanation
 
 MAX_TEXTS = 10_000
+MAX_EXPLAINED = 20_000
 
 
 class _Request(BaseModel):

@@ -34,7 +34,18 @@ def distill(
     settings = {"language": model.spec.config.language, **settings}
     config = configure(preset_config(preset), None, settings)
     folder.check_writable(out, source=source)
-    if unknown := {e.label for one in annotated for e in one.entities} - set(model.spec.labels):
+    if folder.checkpoint_path(out).exists() and not resume:
+        raise NestnerError(
+            f"{folder.checkpoint_path(out)}: An unfinished run is saved here. Add --resume, or "
+            "delete the file."
+        )
+    types = {entity.label for document in annotated for entity in document.entities}
+    if types and (unmarked := set(model.spec.labels) - types):
+        logger.warning(
+            "The teacher marks %s and the annotated data does not, which may confuse the student.",
+            ", ".join(sorted(unmarked)),
+        )
+    if unknown := types - set(model.spec.labels):
         raise NestnerError(
             f"The annotated data has the type {min(unknown)!r}, which the teacher would leave "
             "unmarked in the plain text. Teach it that type first, or leave it out with --label."

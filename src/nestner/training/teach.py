@@ -1,17 +1,21 @@
 """Adds a type to a trained model. Its input is checked here, before PyTorch is imported."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from nestner import folder
 from nestner.codecs.span import SpanSpec
+from nestner.decode import Candidate, decode
 from nestner.document import Document
 from nestner.errors import NestnerError
 from nestner.hub import locate
-from nestner.recognizer import open_model
+from nestner.recognizer import Model, open_model
 from nestner.scoring import Evaluation, evaluate
 from nestner.training import require_training
+
+logger = logging.getLogger(__name__)
 
 _N_STEPS = 200
 
@@ -43,6 +47,7 @@ def teach(
                     f"{entity.label}=. To improve a type, use `train --init`."
                 )
     folder.check_writable(out, source=parent)
+    _warn_of_clashes(examples, original)
 
     from nestner.training.span.lesson import give_lesson
 
@@ -52,3 +57,24 @@ def teach(
         for document in open_model(out).tag(texts)
     ]
     return evaluate(list(original.tag(texts)), after)
+
+
+def _warn_of_clashes(examples: Sequence[Document], original: Model) -> None:
+    overlap = original.spec.overlap
+    clashes = [
+        (new, old)
+        for document, tagged in zip(examples, original.tag(examples), strict=True)
+        for new in document.entities
+        for old in tagged.entities
+        if new.start < old.end and old.start < new.end
+        if new.spans == old.spans
+        or len(decode([Candidate(e.start, e.end, e.label, 0) for e in (new, old)], overlap)) == 1
+    ]
+    if clashes:
+        new, old = clashes[0]
+        logger.warning(
+            "%d of the model's entities cannot stand beside a marked one, and may give way to it. "
+            "The first is %s %r, against %s %r at %s.",
+            len(clashes),
+            *(old.label, old.text, new.label, new.text, new.place),
+        )

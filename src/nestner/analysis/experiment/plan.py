@@ -34,6 +34,8 @@ class Choices(BaseModel):
     def _check_seeds(self) -> Self:
         if "seed" in self.settings or len(set(self.seeds)) < len(self.seeds):
             raise ValueError("Name each seed once, and only in the list 'seeds'.")
+        if self.documents and self.share < 1:
+            raise ValueError("Give 'share' or 'documents', not both.")
         return self
 
 
@@ -79,6 +81,8 @@ def planned_runs(
     for name, variant in plan.variants.items():
         with located(f"Variant {name!r}"):
             own = variant.model_dump(exclude_unset=True)
+            if own.keys() & {"share", "documents"}:
+                own = {"share": 1.0, "documents": None} | own
             own["settings"] = {**plan.settings, **settings, **variant.settings}
             by_variant.append(list(_runs(name, validated(Choices, shared | own), splits)))
     return [run for runs in zip_longest(*by_variant) for run in runs if run]
@@ -88,7 +92,7 @@ def _runs(name: str, choices: Choices, splits: Splits) -> Iterator[Run]:
     n_documents = choices.documents or max(round(choices.share * len(splits.train)), 1)
     if n_documents > len(splits.train):
         raise NestnerError(
-            f"It asks for {n_documents} documents, and there are {len(splits.train)}. Ask for fewer."
+            f"It asks for {n_documents} documents of only {len(splits.train)}. Ask for fewer."
         )
     for seed in choices.seeds:
         settings = choices.settings | {"seed": seed}

@@ -21,7 +21,6 @@ logger = logging.getLogger(__name__)
 
 class Result(BaseModel):
     preset: str
-    #: Those that are not the defaults.
     settings: dict[str, Any]
     seed: int
     documents: int
@@ -33,17 +32,22 @@ class Result(BaseModel):
 
 def stored_result(run: Run, out: Path) -> Result | None:
     path = _result_path(run, out)
+    if not path.exists():
+        return None
     try:
-        return Result.model_validate_json(read_text(path)) if path.exists() else None
+        result = Result.model_validate_json(read_text(path))
     except ValidationError:
         raise PlacedError(path, "This result is damaged. Delete it to run it again.") from None
+    # The id outlives the adding of a setting, so it cannot tell that a default has changed.
+    return result if result.settings.items() <= run.config.model_dump().items() else None
 
 
 def make_run(run: Run, splits: Splits, out: Path, *, keep_model: bool) -> None:
     model, seconds = out / "models" / run.id, None
     logger.info("Variant %r, seed %d, as run %s.", run.variant, run.config.seed, run.id)
     is_resumed = checkpoint_path(model).exists()
-    if is_resumed or not model.exists():
+    # A model without a result is from a run that was stopped while it was scored.
+    if is_resumed or not model.exists() or _result_path(run, out).exists():
         started = time.process_time()
         train(
             run.train,
@@ -61,7 +65,7 @@ def make_run(run: Run, splits: Splits, out: Path, *, keep_model: bool) -> None:
     )
     result = Result(
         preset=run.preset,
-        settings=run.config.model_dump(exclude_defaults=True),
+        settings=run.config.model_dump(),
         seed=run.config.seed,
         documents=len(run.train),
         cpu_seconds=seconds,

@@ -119,7 +119,10 @@ def _errors(evaluation: Evaluation, judged: Iterable[_Judged]) -> Iterator[str]:
     for truth, guess, start, end, faults in passages[:MAX_PASSAGES]:
         name = truth.place if truth.id is None else truth.id
         yield f'<tr><td class="where" colspan="2">{literal(name)}: {"; ".join(faults)}</td></tr>'
-        left, right = (bands.draw(document, start, end) for document in (truth, guess))
+        left, right = (
+            bands.draw(document, start, end, labels=evaluation.by_type)
+            for document in (truth, guess)
+        )
         yield f"<tr><td>{left}</td><td>{right}</td></tr>"
     yield "</table>"
 

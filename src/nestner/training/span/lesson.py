@@ -49,7 +49,10 @@ def give_lesson(
     corpus = list(map(align, documents))
     spec = with_types(old_spec, corpus)
     changes = {"augmentation": _AUGMENTATION, "batch_words": _BATCH_WORDS, "batch_sentences": None}
-    config = spec.config.model_copy(update=changes | {"epochs": n_steps, "max_steps": n_steps})
+    # The original may come from other hardware.
+    hardware = {"device": None, "mixed_precision": "no"}
+    length = {"epochs": n_steps, "max_steps": n_steps}
+    config = spec.config.model_copy(update={**changes, **hardware, **length})
     codec = SpanCodec(spec.model_copy(update={"config": config}))
     report("Examples", corpus, codec)
     examples = list(make_examples(corpus, codec))
