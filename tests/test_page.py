@@ -91,6 +91,8 @@ def test_the_page_draws_and_explains(page, url):
     expect(page.locator("#explanation h2")).to_have_text("Peru: LOC")
     page.locator(".label").last.click()
     expect(page.locator("#explanation h2")).to_have_text(f"Ana: {SCRIPT}")
+    chosen, panel = (page.locator(name).bounding_box() for name in (".chosen", "#explanation"))
+    assert chosen["y"] + chosen["height"] < panel["y"]
     assert all(one.startswith(url) for one in requests)
 
 

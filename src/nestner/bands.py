@@ -130,6 +130,7 @@ def _opening(entity: "Entity", level: int, colour: int) -> str:
 
 
 def _label(entity: "Entity", *, is_button: bool) -> str:
-    element = "button" if is_button else "span"
+    # A real button could wrap to the next line without its word.
+    role = ' role="button" tabindex="0"' if is_button else ""
     title = "" if entity.score is None else f' title="Score {entity.score:.2f}"'
-    return f'<{element} class="label" dir="auto"{title}>{literal(entity.label)}</{element}>'
+    return f'<span class="label" dir="auto"{role}{title}>{literal(entity.label)}</span>'

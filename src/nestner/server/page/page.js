@@ -97,6 +97,7 @@ async function explain(band) {
     ),
   );
   $("explanation").hidden = false;
+  band.scrollIntoView({ block: "nearest" });
 }
 
 function table(headings, rows) {
@@ -152,4 +153,8 @@ $("drawing").addEventListener("click", (event) => {
 });
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") $("explanation").hidden = true;
+  if (event.target.matches(".label") && ["Enter", " "].includes(event.key)) {
+    event.preventDefault();
+    event.target.click();
+  }
 });
