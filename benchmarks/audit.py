@@ -19,6 +19,7 @@ from nestner import Entity
 
 SHARE = 0.05
 N_FINDINGS = 100
+KINDS = {"swapped": "wrong_type", "removed": "missed", "shifted": "wrong_boundary"}
 
 
 def swapped(entity, document, labels, chance):
@@ -62,12 +63,15 @@ def main(corpus, kind, *options):
         nestner.write(spoiled, path := Path(folder, "spoiled.jsonl"))
         command = [sys.executable, "-m", "nestner", "audit", path, "--json", *options]
         lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
-    found = [(one["id"], one["start"], one["end"]) for one in map(json.loads, lines)]
+    findings = [((f["id"], f["start"], f["end"]), f["kind"]) for f in map(json.loads, lines)]
+    found = [place for place, _ in findings]
+    of_its_kind = [place for place, own in findings if own == KINDS[kind]]
     result = {
         "kind": kind,
         "by": "model" if "--model" in options else "cross-validation",
         "planted": len(planted),
         "in_first_100": len(planted.intersection(found[:N_FINDINGS])),
+        "in_first_100_of_its_kind": len(planted.intersection(of_its_kind[:N_FINDINGS])),
         "in_all": len(planted.intersection(found)),
         "findings": len(found),
     }

@@ -177,7 +177,8 @@ def test_the_audit_finds_each_kind_of_error(run, model):
         "missed": ("Peru", "Peru"),
         "spurious": ("hired", None),
     }
-    assert "Suggestion: PER 'Ana'" in run("audit", "a.jsonl", "--model", model)
+    printed = run("audit", "a.jsonl", "--model", model, "--kind", "wrong_type")
+    assert ("Suggestion: PER 'Ana'" in printed, "1 of 1 findings" in printed) == (True, True)
 
 
 def test_the_audit_names_a_misspelt_type_and_misses_none_that_is_never_marked(run, model, caplog):

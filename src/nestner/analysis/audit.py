@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from statistics import fmean
 from typing import Literal
 
 from nestner.analysis.context import in_context
@@ -26,8 +25,8 @@ _KINDS: dict[Verdict, Kind] = {
     "spurious": "missed",
     "missed": "spurious",
 }
-# The log odds against any one annotation's being wrong, before the model is asked.
-_TRUST = 3.0
+# The log odds that score a half, and how many more score about 0.9.
+_MIDDLE, _SCALE = 4.0, 4.0
 # The log odds of a span that a word graph did not even score.
 _UNSCORED = -3.5
 _SUREST = 1e-7
@@ -85,7 +84,7 @@ def suspects(
         log_odds = _log_odds(model, proposal, entities)
         for kind, given, proposed in disputes:
             changes = [sign * log_odds[one] for sign, one in [(-1, given), (1, proposed)] if one]
-            yield _suspect(document, kind, given, proposed, fmean(changes))
+            yield _suspect(document, kind, given, proposed, sum(changes))
     for label, place in unknown.items():
         logger.warning("%s: The model lacks the type %r. Is it misspelt?", place, label)
     if n_unjudged:
@@ -134,7 +133,7 @@ def _suspect(
         start=entity.start,
         end=entity.end,
         kind=kind,
-        score=round((1 + math.tanh((log_odds - _TRUST) / 2)) / 2, 6),
+        score=round((1 + math.tanh((log_odds - _MIDDLE) / _SCALE)) / 2, 6),
         text=entity.text,
         label=given.label if given else None,
         suggestion=Suggestion(proposed.start, proposed.end, proposed.label, proposed.text)

@@ -19,6 +19,8 @@ from nestner.training.corpus import passages
 logger = logging.getLogger(__name__)
 
 _PRESET = "span-light"
+# Half the preset's: there are several models to train.
+_EFFORT = 0.8
 # With fewer documents a fold than this, they are cut into passages.
 _DOCUMENTS_A_FOLD = 2
 
@@ -27,6 +29,7 @@ def cross_validated(
     documents: Sequence[Document], *, n_folds: int, settings: Mapping[str, object]
 ) -> Iterator[Suspect]:
     require_training("An audit without --model")
+    settings = {"effort": _EFFORT, **settings}
     config = configure(preset_config(_PRESET), None, settings)
     parts: list[tuple[Document, int]] = []
     for document in documents:

@@ -1,7 +1,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -22,6 +22,10 @@ def audit(
     ] = None,
     folds: Annotated[int, Option(metavar="N", min=2, max=100, help="For cross-validation.")] = 3,
     changes: Changes = None,
+    kind: Annotated[
+        Literal["wrong_type", "wrong_boundary", "missed", "spurious"] | None,
+        Option(help="List only this kind."),
+    ] = None,
     limit: Annotated[
         int | None,
         Option(metavar="N", min=1, help="How many to list. Default: 50, or all in JSON."),
@@ -54,7 +58,7 @@ def audit(
             found = list(
                 suspects(opened, bar.track(documents, description="Auditing"), types=types)
             )
-    found.sort(key=lambda suspect: -suspect.score)
+    found = sorted((one for one in found if kind in {None, one.kind}), key=lambda one: -one.score)
     shown = found[: limit or (None if as_json else 50)]
     for suspect in shown:
         print(json.dumps(asdict(suspect)) if as_json else _described(suspect))
