@@ -11,6 +11,7 @@ from support import NEWS, SMALL, make_encoder
 import nestner
 
 os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ["OMP_NUM_THREADS"] = "1"  # For child processes, as `_one_thread` is for this one.
 os.environ["no_proxy"] = "127.0.0.1"
 
 

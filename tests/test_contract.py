@@ -42,7 +42,7 @@ VARIANTS = {
     "five layers": ("span-light", {"n_layers": 5, "n_heads": 1, "use_residual": True}),
     "dynamic attention": ("span-light", {"attention": "dynamic"}),
     "mentions alone": ("span-light", {"mentions": "alone", "batch_sentences": 1, "epochs": 40}),
-    "augmented": (
+    "paper-ace05": (
         "paper-ace05",
         {"encoder": "wordpiece", "augmentation": 0.1, "context_words": 2},
     ),

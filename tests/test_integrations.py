@@ -59,7 +59,8 @@ def test_a_saved_pipeline_carries_its_model(model, tmp_path):
         pipeline("gone").from_bytes(packed),
         pickle.loads(pickled),
     ]
-    assert [named(copy(TEXT).spans["nestner"]) for copy in copies] == [NESTED] * 3
+    docs = [copy(TEXT) for copy in copies]
+    assert [named(doc.spans["nestner"]) for doc in docs] == [NESTED] * 3
 
 
 def test_the_card_has_the_hubs_metadata(model):

@@ -147,6 +147,7 @@ def test_resuming_in_mid_epoch_equals_never_stopping(train, news, monkeypatch, t
 def test_a_killed_run_resumes_and_spares_the_old_model(model, tmp_path, cli):
     out = shutil.copytree(model, tmp_path / "model")
     arguments = ["train", NEWS, "--out", out, "--preset", "span-light", "--set", "epochs=4"]
+    arguments += [f"--set={name}={size}" for name, size in SIZES.items()]
     with subprocess.Popen([sys.executable, "-m", "nestner", *arguments]) as process:
         while not (tmp_path / "model.checkpoint").exists():
             assert process.poll() is None

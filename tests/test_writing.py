@@ -17,6 +17,8 @@ import nestner
 from nestner import Document, Entity, NestnerError
 from nestner.formats import WRITERS
 
+READ_BACK = [format for format in WRITERS if format != "html"]
+
 TOKENISED = {"tokens", "conll"}
 WITH_FRAGMENTS = {"jsonl", "brat", "csv", "parquet"}
 GAPPED = Document("T and B cells", [Entity(0, 13, "A", fragments=((0, 1), (8, 13)))])
@@ -41,7 +43,7 @@ def annotated(draw):
     return Document(text, [Entity(first, last + 1, label) for (first, last), label in spans])
 
 
-@pytest.mark.parametrize("format", WRITERS)
+@pytest.mark.parametrize("format", READ_BACK)
 @settings(derandomize=True, deadline=None, max_examples=50)
 @given(documents=st.just(HARD_CASES) | st.lists(annotated(), min_size=1, max_size=3))
 def test_text_and_entities_survive_every_format(tmp_path_factory, format, documents):
@@ -55,13 +57,13 @@ def test_text_and_entities_survive_every_format(tmp_path_factory, format, docume
         ]
 
 
-@pytest.mark.parametrize("format", sorted(WRITERS.keys() - {"brat"}))
+@pytest.mark.parametrize("format", sorted(set(READ_BACK) - {"brat"}))
 def test_no_documents_make_an_empty_file_of_the_format(tmp_path, format):
     nestner.write([], tmp_path / "out", format)
     assert list(nestner.read(tmp_path / "out", format)) == []
 
 
-@pytest.mark.parametrize("format", WRITERS)
+@pytest.mark.parametrize("format", READ_BACK)
 def test_fragments_survive_or_are_reported(tmp_path, caplog, format):
     nestner.write(GAPPED, tmp_path / "out", format)
     [again] = nestner.read(tmp_path / "out", format)
@@ -69,7 +71,7 @@ def test_fragments_survive_or_are_reported(tmp_path, caplog, format):
     assert ("discontinuous" in caplog.text) == (format not in WITH_FRAGMENTS)
 
 
-@pytest.mark.parametrize("format", WRITERS)
+@pytest.mark.parametrize("format", READ_BACK)
 def test_meta_survives_or_is_reported(tmp_path, caplog, format):
     details = {"concept": "MeSH:D1", "Negated": True, "note": "see me"}
     document = Document("Ana", [Entity(0, 3, "A", meta=details)], "d", meta={"year": "1922"})

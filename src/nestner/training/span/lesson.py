@@ -5,13 +5,11 @@ import random
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from nestner import folder
-from nestner.codecs.arrays import Arrays
 from nestner.codecs.span import SpanCodec, SpanSpec
-from nestner.codecs.vocabulary import N_RESERVED, UNKNOWN, Vocabulary
+from nestner.codecs.vocabulary import UNKNOWN, Vocabulary
 from nestner.document import Document
 from nestner.errors import NestnerError
 from nestner.networks.spangraph.lesson import LessonLoss
@@ -28,6 +26,7 @@ from nestner.training.span.augment import Augmenter
 from nestner.training.span.build import stored_network, with_types
 from nestner.training.span.decoys import Decoys
 from nestner.training.span.examples import Example, collate, make_examples
+from nestner.training.span.rehearsal import scramble_subwords, scramble_words
 from nestner.training.span.store import export_network, with_prototypes
 from nestner.training.trainee import stored_weights
 
@@ -36,11 +35,11 @@ logger = logging.getLogger(__name__)
 _BATCH_WORDS = 256
 _AUGMENTATION = 0.4
 _DECOYS = 0.3
-_SCRAMBLED = 0.15
 _OUTPUT_RATE = 5e-3
 _HEAD_RATE = 5e-4
 _WORD_RATE = 1e-2
 _ENCODER_RATE = 5e-5
+_TRANSFORMER_RATE = 1e-4
 
 
 def give_lesson(
@@ -123,7 +122,10 @@ def _train(objective: LessonLoss, examples: Sequence[Example], codec: SpanCodec)
         ):
             own = [decoys.mixed_in(examples[index], _DECOYS, chance) for index in batch]
             arrays = augmenter.collate(own, chance)
-            _scramble(arrays, codec.spec, chance)
+            if codec.spec.words:
+                scramble_words(arrays, len(codec.spec.words), chance)
+            if transformer := network.encoder.transformer:
+                scramble_subwords(arrays, transformer.model.config.vocab_size, chance)
             objective(to_tensors(arrays, network)).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), config.max_gradient_norm)
             optimizer.step()
@@ -143,19 +145,9 @@ def _groups(network: SpanGraph) -> list[dict[str, object]]:
     rates = dict.fromkeys(network.parameters(), _HEAD_RATE)
     for part, rate in [
         (network.encoder, _ENCODER_RATE),
+        (network.encoder.transformer, _TRANSFORMER_RATE),
         (network.encoder.words, _WORD_RATE),
         (network.classifier[-1], _OUTPUT_RATE),
     ]:
         rates |= dict.fromkeys(part.parameters(), rate) if part else {}
     return [{"params": [one], "lr": rate} for one, rate in rates.items()]
-
-
-def _scramble(arrays: Arrays, spec: SpanSpec, chance: random.Random) -> None:
-    """Give some unmarked words the vectors of others, to rehearse more of what the model knows."""
-    if not spec.words:
-        return
-    ids, generator = arrays["word_ids"], np.random.default_rng(chance.getrandbits(64))
-    is_chosen = generator.random(ids.shape) < _SCRAMBLED
-    for row, first, extra, _ in arrays["gold"]:
-        is_chosen[row, first : first + extra + 1] = False
-    ids[is_chosen] = N_RESERVED + generator.integers(len(spec.words), size=is_chosen.sum())
