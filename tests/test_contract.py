@@ -44,7 +44,7 @@ VARIANTS = {
     "mentions alone": ("span-light", {"mentions": "alone", "batch_sentences": 1, "epochs": 40}),
     "paper-ace05": (
         "paper-ace05",
-        {"encoder": "wordpiece", "augmentation": 0.1, "context_words": 2},
+        {"encoder": "wordpiece", "augmentation": 0.03, "context_words": 2, "epochs": 120},
     ),
     "bfloat16": ("span-light", {"mixed_precision": "bf16", "device": "cpu"}),
     "gazetteers": ("span-light", {"gazetteers": True}),
