@@ -8,9 +8,12 @@ import torch
 from torch.nn import functional as F
 from torch_geometric.nn import GATConv, GATv2Conv
 
+from nestner.codecs.arrays import padded
 from nestner.networks.bilstm import BiLSTM
 from nestner.networks.spangraph.attention import PrototypeGraph
 from nestner.networks.spangraph.filter import SpanFilter, focal_loss
+from nestner.networks.spangraph.inputs import CharacterInput
+from nestner.networks.spangraph.neighbours import NeighbourLoss
 from nestner.networks.spangraph.prototypes import Prototypes
 from nestner.networks.spangraph.spans import SpanGrid
 
@@ -74,24 +77,44 @@ def test_the_bilstm_equals_pytorchs_on_each_row_alone():
         torch.testing.assert_close(states[:length], plain(row[:length])[0])
 
 
-def test_span_vectors_and_filter_scores_equal_those_made_one_by_one():
-    states = torch.randn(2, 6, 4)
+def test_a_window_answers_only_for_spans_that_start_in_its_own_part():
     owned = torch.tensor([[1, 5], [0, 2]])
-    grid = SpanGrid(states=states, lengths=torch.tensor([6, 2]), owned=owned, max_width=3)
-    cells = grid.valid.nonzero()
-    assert cells.tolist() == [
+    grid = SpanGrid(
+        states=torch.randn(2, 6, 4), lengths=torch.tensor([6, 2]), owned=owned, max_width=3
+    )
+    assert grid.valid.nonzero().tolist() == [
         *([0, first, extra] for first in range(1, 5) for extra in range(3) if first + extra < 6),
         *([1, 0, 0], [1, 0, 1], [1, 1, 0]),
     ]
 
-    span_filter = SpanFilter(hidden_size=4, size=5, use_boundary=True)
-    weight = torch.cat([span_filter.pool.weight, *span_filter.boundary.weight.chunk(2)], dim=1)
+
+@pytest.mark.parametrize("max_width", [1, 2, 3, 4, 5, 8, 9, 17])
+@pytest.mark.parametrize("projects_first", [False, True])
+def test_span_vectors_and_filter_scores_equal_those_made_one_by_one(max_width, projects_first):
+    states, lengths = torch.randn(2, 18, 4, requires_grad=projects_first), torch.tensor([18, 3])
+    owned = torch.tensor([[0, 18], [0, 3]])
+    grid = SpanGrid(states=states, lengths=lengths, owned=owned, max_width=max_width)
+    cells = grid.valid.nonzero()
+    span_filter = SpanFilter(
+        hidden_size=4, size=5, use_boundary=True, projects_first=projects_first
+    )
+    project, boundary = span_filter.pool, torch.cat(span_filter.boundary.weight.chunk(2), dim=1)
     vectors, scores = grid.vectors(cells, use_boundary=True), span_filter(grid)[grid.valid]
     for (row, first, extra), vector, score in zip(cells, vectors, scores, strict=True):
         words = states[row, first : first + extra + 1]
-        torch.testing.assert_close(vector, torch.cat([words.amax(dim=0), words[0], words[-1]]))
-        hidden = F.gelu(F.linear(vector, weight, span_filter.pool.bias))
-        torch.testing.assert_close(score, span_filter.output(hidden)[0])
+        edges = torch.cat([words[0], words[-1]])
+        torch.testing.assert_close(vector, torch.cat([words.amax(dim=0), edges]))
+        pooled = project(words).amax(dim=0) if projects_first else project(words.amax(dim=0))
+        torch.testing.assert_close(score, span_filter.output(F.gelu(pooled + boundary @ edges))[0])
+
+
+def test_spellings_equal_a_plain_convolution_of_each_word_alone():
+    reader = CharacterInput(n_characters=9, character_size=4, size=6, model="cnn")
+    forms = [[2, 3, 4, 5], [6], [7, 8]]
+    inputs = {"spellings": torch.from_numpy(padded(forms)), "form_ids": torch.arange(3)}
+    for form, found in zip(forms, reader(inputs), strict=True):
+        states = reader.reader(reader.table(torch.tensor(form)).T)
+        torch.testing.assert_close(found, states.amax(dim=1))
 
 
 def test_the_focal_loss_follows_its_formula():
@@ -109,3 +132,20 @@ def test_the_prototype_loss_is_cross_entropy_over_negative_distances():
     expected = F.cross_entropy(-distances, labels, reduction="sum")
     torch.testing.assert_close(prototypes.loss(mentions, F.one_hot(labels)), expected)
     assert prototypes.nearest(mentions).equal(prototypes.vectors[distances.argmin(dim=1)])
+
+
+def test_each_direction_is_scored_on_the_word_that_it_has_not_read():
+    torch.manual_seed(0)
+    loss, table = NeighbourLoss(hidden_size=8, word_size=5), torch.nn.Embedding(9, 5)
+    states, ids = torch.randn(2, 4, 8), torch.tensor([[3, 5, 3, 8], [7, 5, 0, 0]])
+    words = [0, 3, 5, 7, 8]
+
+    def surprise(guess, word):
+        return -(table.weight[words] @ guess).log_softmax(dim=0)[words.index(word)]
+
+    expected = sum(
+        surprise(loss.following(states[row, at, :4]), ids[row, at + 1])
+        + surprise(loss.preceding(states[row, at + 1, 4:]), ids[row, at])
+        for row, at in [(0, 0), (0, 1), (0, 2), (1, 0)]
+    )
+    torch.testing.assert_close(loss(states, ids, table), expected)

@@ -17,8 +17,8 @@ Preset = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="span (default), span-light, paper-genia, paper-ace04, paper-ace05, word, "
-        "word-autoencoder, word-node2vec, word-transe or word-gcn.",
+        help="span (default), span-light, span-large, paper-genia, paper-ace04, paper-ace05, "
+        "word, word-autoencoder, word-node2vec, word-transe or word-gcn.",
     ),
 ]
 Changes = Annotated[

@@ -27,6 +27,7 @@ class SpanNetworkConfig(NetworkConfig):
 
     use_filter: bool = True
     use_filter_boundary: bool = True
+    filter_projects_first: bool = False
     filter_size: Size = 64
 
     prototypes: Literal["graph", "nearest", "none"] = "graph"
@@ -64,8 +65,15 @@ class SpanConfig(SpanNetworkConfig, Config):
     prototype_weight: Weight = 0.3
     classifier_weight: Weight = 1.0
     pos_weight: Weight = 0.3
+    neighbour_weight: Weight = 0.0
 
     augmentation: Share | None = None
+
+    @property
+    def guesses_neighbours(self) -> bool:
+        # A transformer, a tagger or a second layer would show each direction the answer.
+        sees_ahead = self.use_encoder or self.use_pos or self.n_lstm_layers > 1
+        return self.neighbour_weight > 0 and self.use_words and not sees_ahead
 
 
 _PAPER: dict[str, object] = {
@@ -93,7 +101,19 @@ _PAPER: dict[str, object] = {
 
 SPAN_PRESETS: dict[str, dict[str, object]] = {
     "span": {},
-    "span-light": {"use_encoder": False, "effort": 1.6, "learning_rate": 3e-3},
+    "span-light": {
+        "use_encoder": False,
+        "filter_projects_first": True,
+        "neighbour_weight": 0.04,
+        "effort": 1.6,
+        "learning_rate": 3e-3,
+    },
+    "span-large": {
+        "encoder": "FacebookAI/roberta-base",
+        "encoder_learning_rate": 7e-5,
+        "learning_rate": 1e-3,
+        "largest_batch": 768,
+    },
     "paper-genia": {
         **_PAPER,
         "encoder": "dmis-lab/biobert-large-cased-v1.1",

@@ -12,9 +12,13 @@ from nestner.config.base import Config
 from nestner.errors import NestnerError
 
 
+def uses_gpu(config: Config) -> bool:
+    return torch.accelerator.is_available() and config.device != "cpu"
+
+
 @contextmanager
 def accelerated(config: Config) -> Iterator[Accelerator]:
-    has_gpu = torch.accelerator.is_available() and config.device != "cpu"
+    has_gpu = uses_gpu(config)
     if not has_gpu and (config.device == "gpu" or config.mixed_precision == "fp16"):
         setting = "device=gpu" if config.device == "gpu" else "mixed_precision=fp16"
         raise NestnerError(f"{setting} needs a GPU, and none is in use. Leave the setting out.")

@@ -8,8 +8,11 @@ from nestner.networks.spangraph.spans import SpanGrid
 
 
 class SpanFilter(nn.Module):
-    def __init__(self, *, hidden_size: int, size: int, use_boundary: bool) -> None:
+    def __init__(
+        self, *, hidden_size: int, size: int, use_boundary: bool, projects_first: bool
+    ) -> None:
         super().__init__()
+        self.projects_first = projects_first
         self.pool = nn.Linear(hidden_size, size)
         self.boundary = nn.Linear(hidden_size, 2 * size, bias=False) if use_boundary else None
         self.output = nn.Linear(size, 1)
@@ -18,7 +21,10 @@ class SpanFilter(nn.Module):
 
     def forward(self, grid: SpanGrid) -> Tensor:
         """A logit for each cell, `[batch, words, widths]`."""
-        hidden = self.pool(grid.pooled)
+        if self.projects_first:
+            hidden = grid.pooled(self.pool(grid.states))
+        else:
+            hidden = self.pool(grid.pooled(grid.states))
         if self.boundary:
             # Projected once a word, not once a span.
             first, last = self.boundary(grid.states).chunk(2, dim=2)

@@ -9,6 +9,9 @@ from nestner.codecs.vocabulary import PADDING
 from nestner.networks.bilstm import BiLSTM
 from nestner.networks.words import Tensors
 
+# Far under any state, and within the range of half precision.
+_SUNK = -1e4
+
 
 class CharacterInput(nn.Module):
     """A word's spelling, read by a BiLSTM as in the paper or by a faster convolution."""
@@ -28,10 +31,21 @@ class CharacterInput(nn.Module):
         characters = self.table(inputs["spellings"])
         if isinstance(self.reader, BiLSTM):
             states = self.reader(characters, (~is_padding).sum(dim=1))
+            states = states.masked_fill(is_padding[:, :, None], -torch.inf)
         else:
-            states = self.reader(characters.transpose(1, 2)).transpose(1, 2)
-        spellings = states.masked_fill(is_padding[:, :, None], -torch.inf).max(dim=1).values
+            states = _convolve(self.reader, characters, is_padding)
+        spellings = states.max(dim=1).values
         return F.embedding(inputs["form_ids"], spellings)
+
+
+def _convolve(convolution: nn.Conv1d, characters: Tensor, is_padding: Tensor) -> Tensor:
+    """As one matrix product, which is twice as fast, and which also sinks the padding's states."""
+    assert convolution.bias is not None
+    shifts = F.pad(characters, (0, 0, 1, 1))
+    flags = is_padding[:, :, None].to(characters.dtype)
+    taps = torch.cat([shifts[:, :-2], characters, shifts[:, 2:], flags], dim=2)
+    weight = F.pad(convolution.weight.transpose(1, 2).flatten(1), (0, 1), value=_SUNK)
+    return F.linear(taps, weight, convolution.bias)
 
 
 class TransformerInput(nn.Module):

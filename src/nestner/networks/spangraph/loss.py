@@ -7,6 +7,7 @@ from torch.nn import functional as F
 from nestner.codecs.span import SpanSpec
 from nestner.networks.spangraph.filter import focal_loss
 from nestner.networks.spangraph.model import SpanGraph
+from nestner.networks.spangraph.neighbours import NeighbourLoss
 from nestner.networks.words import Tensors
 
 #: In `pos_ids`: padding, or a word without a tag.
@@ -28,6 +29,11 @@ class SpanLoss(nn.Module):
         self.config = spec.config
         self.register_buffer("membership", torch.from_numpy(spec.membership))
         self.register_buffer("lowest_score", torch.tensor(-2.0))
+        self.neighbours = None
+        if spec.config.guesses_neighbours:
+            self.neighbours = NeighbourLoss(
+                hidden_size=spec.config.hidden_size, word_size=spec.config.word_size
+            )
 
     def forward(self, batch: Tensors) -> Tensor:
         network, config = self.network, self.config
@@ -69,6 +75,10 @@ class SpanLoss(nn.Module):
                 pos_logits.flatten(0, 1), tags, ignore_index=NO_TAG, reduction="sum"
             )
             losses.append(config.pos_weight * loss)
+
+        if self.neighbours and network.encoder.words:
+            loss = self.neighbours(grid.states, batch["word_ids"], network.encoder.words.table)
+            losses.append(config.neighbour_weight * loss)
 
         # One divisor for all the sums keeps the paper's balance between them.
         return torch.stack(losses).sum() / len(cells)

@@ -45,6 +45,7 @@ class SpanGraph(nn.Module):
                 hidden_size=config.hidden_size,
                 size=config.filter_size,
                 use_boundary=config.use_boundary and config.use_filter_boundary,
+                projects_first=config.filter_projects_first,
             )
         span_size = config.hidden_size * (3 if config.use_boundary else 1)
         if config.prototypes != "none":

@@ -10,6 +10,7 @@ class SpanGrid:
     def __init__(self, *, states: Tensor, lengths: Tensor, owned: Tensor, max_width: int) -> None:
         """`states` is `[batch, words, hidden]`, `lengths` `[batch]` and `owned` `[batch, 2]`."""
         self.states = states
+        self._max_width = max_width
         n_words = states.shape[1]
         first = torch.arange(n_words, device=states.device)[:, None]
         last = first + torch.arange(max_width, device=states.device)
@@ -22,13 +23,12 @@ class SpanGrid:
             & (first < owned[:, 1, None, None])
         )
 
-        pools = [states]
-        for extra in range(1, max_width):
-            word = states.index_select(1, self._last[:, extra])
-            # Their maximum, with a gradient that costs far less than torch.maximum's.
-            pools.append(pools[-1] + (word - pools[-1]).relu())
-        #: `[batch, words, widths, hidden]`
-        self.pooled = torch.stack(pools, dim=2)
+    def pooled(self, values: Tensor) -> Tensor:
+        """Each cell's maximum `[batch, words, widths, size]` of `values` `[batch, words, size]`."""
+        pools = [values]
+        for extra in range(1, self._max_width):
+            pools.append(_maximum(pools[-1], values.index_select(1, self._last[:, extra])))
+        return torch.stack(pools, dim=2)
 
     def at_last_word(self, values: Tensor) -> Tensor:
         """Spread `[batch, words, size]` to `[batch, words, widths, size]` by each span's end."""
@@ -37,12 +37,29 @@ class SpanGrid:
 
     def vectors(self, cells: Tensor, *, use_boundary: bool) -> Tensor:
         """The vectors `[spans, span]` of `cells` `[spans, 3]`."""
-        _, n_words, n_widths = self.valid.shape
-        first, extra = cells[:, 0] * n_words + cells[:, 1], cells[:, 2]
-        # Unlike indexing, index_select sums its gradient in a fixed order: a seed gives one result.
-        pooled = self.pooled.flatten(0, 2).index_select(0, first * n_widths + extra)
+        states = self.states.flatten(0, 1)
+        first, extra = cells[:, 0] * self.states.shape[1] + cells[:, 1], cells[:, 2]
+        pooled = self._pool_spans(first, extra)
         if not use_boundary:
             return pooled
-        states = self.states.flatten(0, 1)
+        # Unlike indexing, index_select sums its gradient in a fixed order: a seed gives one result.
         edges = states.index_select(0, first), states.index_select(0, first + extra)
         return torch.cat([pooled, *edges], dim=1)
+
+    def _pool_spans(self, first: Tensor, extra: Tensor) -> Tensor:
+        """Two runs of 1, 2, 4... words cover any span, so only such runs are pooled throughout."""
+        runs = [self.states]
+        while 2 ** len(runs) < self._max_width:
+            following = self._last[:, 2 ** (len(runs) - 1)]
+            runs.append(_maximum(runs[-1], runs[-1].index_select(1, following)))
+        levels = [max(extra.bit_length() - 1, 0) for extra in range(self._max_width)]
+        level, length = first.new_tensor([[one, 2**one] for one in levels])[extra].unbind(1)
+        table = torch.stack(runs, dim=2).flatten(0, 2)
+        starts = first, first + extra + 1 - length
+        return _maximum(*(table.index_select(0, start * len(runs) + level) for start in starts))
+
+
+def _maximum(one: Tensor, other: Tensor) -> Tensor:
+    if not one.requires_grad:
+        return torch.maximum(one, other)
+    return one + (other - one).relu()  # Its gradient costs far less than torch.maximum's.

@@ -9,7 +9,9 @@ import transformers
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
 from nestner.codecs.subwords import EncoderSpec
+from nestner.config.base import Config
 from nestner.errors import NestnerError
+from nestner.training.devices import uses_gpu
 
 # Longer rows cost more attention than a sentence and its neighbours repay.
 _MAX_SUBWORDS = 512
@@ -55,6 +57,12 @@ def blank_encoder(spec: EncoderSpec) -> PreTrainedModel:
     config = AutoConfig.for_model(**json.loads(spec.config_json))
     model: PreTrainedModel = AutoModel.from_config(config, dtype=torch.float32)
     return model
+
+
+def suit_precision(model: PreTrainedModel, config: Config) -> None:
+    """In bf16 on a CPU, the fused attention's gradient is several times slower than the plain."""
+    if config.mixed_precision == "bf16" and not uses_gpu(config):
+        model.set_attn_implementation("eager")
 
 
 @contextmanager

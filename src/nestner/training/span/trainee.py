@@ -22,6 +22,7 @@ from nestner.training.backend import TorchBackend, to_tensors
 from nestner.training.gold import Aligned
 from nestner.training.span.augment import Augmenter
 from nestner.training.span.build import continued_model, new_model
+from nestner.training.span.encoders import suit_precision
 from nestner.training.span.examples import collate, make_examples
 from nestner.training.span.store import export_network, with_prototypes
 from nestner.training.trainee import Trainee
@@ -41,6 +42,8 @@ class SpanTrainee(Trainee):
         spec, self.network = (
             continued_model(parent, corpus, config) if parent else new_model(corpus, config)
         )
+        if transformer := self.network.encoder.transformer:
+            suit_precision(transformer.model, config)
         self.codec = SpanCodec(spec)
         self.objective = SpanLoss(network=self.network, spec=spec)
         self._examples = list(make_examples(corpus, self.codec))
