@@ -13,7 +13,7 @@ from torch_geometric.nn import RGCNConv
 
 from nestner import Document
 from nestner.codecs.schemes import find_spans, word_classes
-from nestner.codecs.spelling import CASES, letter_cases
+from nestner.codecs.spelling import CASES, case_marks, letter_cases
 from nestner.codecs.vocabulary import N_RESERVED, extended
 from nestner.codecs.word import Tag, WordCodec, WordSpec
 from nestner.config.word import WordConfig
@@ -55,7 +55,10 @@ def tensors(arrays):
 
 def test_letter_cases():
     forms = ["Ana", "NATO", "iPod", "U", ".", "S", ".", "I", ".", "7"]
-    assert [list(itertools.compress(CASES, row)) for row in letter_cases(forms)] == [
+    assert [
+        list(itertools.compress(CASES, row))
+        for row in letter_cases(np.array(list(map(case_marks, forms))))
+    ] == [
         ["Capitalized"],
         ["Capitalized", "All Caps"],
         [],

@@ -82,6 +82,9 @@ class Document:
 
 def anchored(entity: Entity, text: str) -> Entity:
     """`entity` with its text filled in, once its offsets are known to fit `text`."""
+    is_plain = not entity.fragments and 0 <= entity.start < entity.end <= len(text)
+    if is_plain and entity.text == text[entity.start : entity.end] and entity.label.strip():
+        return entity
     _check_spans("entity", [(entity.start, entity.end)], len(text))
     _check_spans("fragment", entity.fragments, len(text))
     if not entity.label.strip():
@@ -91,8 +94,6 @@ def anchored(entity: Entity, text: str) -> Entity:
             f"{_name(entity)} must start with its first fragment and end with its last."
         )
     covered = _covered(entity, text)
-    if entity.text == covered and len(entity.fragments) != 1:
-        return entity
     if not fits(entity, text):
         raise NestnerError(
             f"{_name(entity)} is given as {entity.text!r}, but the text there is {covered!r}. "

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from nestner.codecs.base import Spec, Table
 from nestner.codecs.families import SPECS, Family, family_of
 from nestner.errors import NestnerError, located
-from nestner.files import explained, replacing
+from nestner.files import explained, read_text, replacing
 from nestner.validation import validated
 
 FORMAT_VERSION = 1
@@ -71,6 +71,11 @@ def read_weights(folder: Path) -> bytes:
     return _read(folder, _WEIGHTS)
 
 
+def read_card(folder: Path) -> str:
+    """Users may edit the card or delete it."""
+    return read_text(folder / _CARD) if (folder / _CARD).exists() else ""
+
+
 def pack(folder: Path) -> dict[str, bytes]:
     """The files that tagging needs, checked, to send elsewhere."""
     names = _read_manifest(folder).files.keys() & set(file_names(weights=False))
@@ -107,12 +112,12 @@ def check_writable(folder: Path, *, source: Path | None = None) -> None:
         tempfile.TemporaryFile(dir=target.parent).close()
 
 
-def write(folder: Path, *, spec: Spec, graph: bytes, weights: bytes, card: str) -> None:
+def write(folder: Path, *, spec: Spec, graph: bytes, weights: bytes | None, card: str) -> None:
     """Write a model beside `folder`, then move it into place."""
     contents = {
         _SPEC: spec.model_dump_json().encode(),
         _GRAPH: graph,
-        _WEIGHTS: weights,
+        **({} if weights is None else {_WEIGHTS: weights}),
         _CARD: card.encode(),
         **{_TABLES[key]: table for key, table in spec.tables.items()},
     }

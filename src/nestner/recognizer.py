@@ -1,15 +1,15 @@
 """The one pipeline: segment, windows, arrays, network, scored spans, decode."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from nestner import folder
-from nestner.batching import batches_by_length
-from nestner.codecs.arrays import Array, Backend
+from nestner.codecs.arrays import Array, Arrays, Backend
 from nestner.codecs.base import Codec, Spec
 from nestner.codecs.families import codec_for
 from nestner.codecs.scored import ScoredSpans
@@ -20,8 +20,8 @@ from nestner.files import StrPath
 from nestner.hub import locate
 from nestner.runtime import OnnxBackend
 from nestner.segment import Words, find_words, splits_a_word
+from nestner.threads import available_cores, mapped_ahead
 
-BATCH_WORDS = 1024
 # How far `pipe` reads ahead, to find sentences of like length.
 _GROUP_CHARACTERS = 100_000
 _GROUP_DOCUMENTS = 256
@@ -30,8 +30,8 @@ _GROUP_DOCUMENTS = 256
 class Recognizer:
     """Finds entities in text. Get one from `nestner.load` or `nestner.train`."""
 
-    def __init__(self, codec: Codec, backend: Backend) -> None:
-        self._model = Model(codec, backend)
+    def __init__(self, codec: Codec, backend: Backend, n_threads: int = 1) -> None:
+        self._model = Model(codec, backend, n_threads)
 
     @property
     def labels(self) -> list[str]:
@@ -49,9 +49,14 @@ class Recognizer:
         return self._model.tag(texts)
 
 
-def load(model: StrPath | None = None, *, revision: str | None = None) -> Recognizer:
-    """Open a model folder, or fetch one from the Hugging Face Hub. This needs no PyTorch."""
-    return Recognizer(*open_model(locate(model, revision)))
+def load(
+    model: StrPath | None = None, *, revision: str | None = None, n_threads: int | None = None
+) -> Recognizer:
+    """Open a model folder, or a model on the Hugging Face Hub.
+
+    It tags with `n_threads`, by default one for each core, and needs no PyTorch.
+    """
+    return Recognizer(*open_model(locate(model, revision), n_threads=n_threads))
 
 
 class Model(NamedTuple):
@@ -59,22 +64,30 @@ class Model(NamedTuple):
 
     codec: Codec
     backend: Backend
+    #: How many batches the back end runs at once.
+    n_threads: int = 1
 
     @property
     def spec(self) -> Spec:
         return self.codec.spec
 
     def proposals(self, texts: Iterable[str | Document]) -> Iterator["Proposal"]:
-        for group in grouped(texts):
-            yield from propose(self.codec, self.backend, group)
+        def run(step: _Step) -> Arrays:
+            return self.backend(step.inputs) if step.inputs else {}
+
+        steps = (step for group in grouped(texts) for step in _steps(self.codec, group))
+        for step, outputs in mapped_ahead(run, steps, n_threads=self.n_threads):
+            yield from step.finish(outputs)
 
     def tag(self, texts: Iterable[str | Document]) -> Iterator[Document]:
         return (proposal.annotate(self.spec) for proposal in self.proposals(texts))
 
 
 def open_model(path: Path, *, n_threads: int | None = None) -> Model:
+    if n_threads is not None and not (isinstance(n_threads, int) and n_threads >= 1):
+        raise NestnerError(f"n_threads is {n_threads!r}. Give a whole number from 1 up.")
     codec = codec_for(folder.read_spec(path))
-    return Model(codec, OnnxBackend(folder.read_graph(path), n_threads=n_threads))
+    return Model(codec, OnnxBackend(folder.read_graph(path)), n_threads or available_cores())
 
 
 def open_packed(contents: Mapping[str, bytes], *, n_threads: int | None = None) -> Model:
@@ -94,12 +107,14 @@ class Proposal:
     def choose(self, spec: Spec) -> list[Candidate]:
         """The entities, best first. A higher threshold would only cut the list short."""
         spans = self.spans.agreeing(self.words.forms, spec.agreement)
+        candidates = spans.candidates(spec.classes, spec.threshold)
         # Whoever gives "anti-CD28" as one word does not want an entity to split it.
-        candidates = [
-            span
-            for span in spans.candidates(spec.classes, spec.threshold)
-            if not any(splits_a_word(self.document, edge) for edge in self.offsets(span))
-        ]
+        if self.document.words:
+            candidates = (
+                span
+                for span in candidates
+                if not any(splits_a_word(self.document, edge) for edge in self.offsets(span))
+            )
         return decode(candidates, spec.overlap)
 
     def likelihoods(self, spec: Spec) -> dict[Span, Array]:
@@ -114,26 +129,45 @@ class Proposal:
     def annotate(self, spec: Spec) -> Document:
         spans = self.choose(spec)
         scores = spec.calibration([span.score for span in spans]).tolist()
+        text, offsets = self.document.text, map(self.offsets, spans)
         entities = [
-            Entity(*self.offsets(span), span.label, score=score)
-            for span, score in zip(spans, scores, strict=True)
+            Entity(start, end, span.label, text[start:end], score)
+            for span, (start, end), score in zip(spans, offsets, scores, strict=True)
         ]
         return replace(self.document, entities=entities)
 
 
-def propose(codec: Codec, backend: Backend, documents: Sequence[Document]) -> list[Proposal]:
-    """Score the spans of `documents`, in batches that cut across them."""
+def propose(codec: Codec, backend: Backend, documents: Iterable[Document]) -> list[Proposal]:
+    return list(Model(codec, backend).proposals(documents))
+
+
+class _Step(NamedTuple):
+    """A batch for the network, and what to do with its outputs. Steps finish in order."""
+
+    inputs: Arrays
+    finish: Callable[[Arrays], Iterable[Proposal]]
+
+
+def _steps(codec: Codec, documents: Sequence[Document]) -> Iterator[_Step]:
+    """Batches that cut across `documents`, and then an empty one that gives their proposals."""
     words = [find_words(document) for document in documents]
     own_windows = [list(codec.windows(*pair)) for pair in zip(documents, words, strict=True)]
     windows = [window for own in own_windows for window in own]
     scored: dict[int, ScoredSpans] = {}
-    lengths = list(map(codec.length, windows))
-    for indices in batches_by_length(lengths, range(len(windows)), max_words=BATCH_WORDS):
+
+    def keep(indices: list[int], outputs: Arrays) -> Iterable[Proposal]:
         batch = [windows[index] for index in indices]
-        scored.update(zip(indices, codec.scored(batch, backend(codec.encode(batch))), strict=True))
-    in_order = (scored[index] for index in range(len(windows)))
-    spans = (ScoredSpans.joined(list(islice(in_order, len(own)))) for own in own_windows)
-    return list(map(Proposal, documents, words, spans))
+        scored.update(zip(indices, codec.scored(batch, outputs), strict=True))
+        return ()
+
+    def gather(_: Arrays) -> Iterable[Proposal]:
+        in_order = map(scored.pop, range(len(windows)))
+        spans = (ScoredSpans.joined(list(islice(in_order, len(own)))) for own in own_windows)
+        return map(Proposal, documents, words, spans)
+
+    for indices in codec.batches(windows):
+        yield _Step(codec.encode([windows[index] for index in indices]), partial(keep, indices))
+    yield _Step({}, gather)
 
 
 def grouped(texts: Iterable[str | Document]) -> Iterator[list[Document]]:

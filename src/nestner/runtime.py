@@ -5,14 +5,23 @@ import onnxruntime
 from nestner.codecs.arrays import Arrays
 
 _ERRORS_ONLY = 3
+_CPU, _GPU = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 class OnnxBackend:
-    def __init__(self, graph: bytes, *, n_threads: int | None = None) -> None:
+    """Threads may share one. It uses a GPU if ONNX Runtime was built for one."""
+
+    def __init__(self, graph: bytes) -> None:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _ERRORS_ONLY
-        options.intra_op_num_threads = n_threads or 0
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        # A batch for each thread is faster than threads within each small operation, and a word
+        # graph's ScatterND sums correctly only in one thread.
+        options.intra_op_num_threads = 1
+        providers: list[object] = [_CPU]
+        if _GPU in onnxruntime.get_available_providers():
+            # TF32 rounds so coarsely that scores would stray from the trained network's.
+            providers.insert(0, (_GPU, {"use_tf32": 0}))
+        self._session = onnxruntime.InferenceSession(graph, options, providers)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._outputs = [node.name for node in self._session.get_outputs()]
 

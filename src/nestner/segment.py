@@ -4,10 +4,12 @@ Words are finer than any corpus's tokens and ignore spacing, so "IL-2," and "IL 
 same four. A model therefore reads raw text just as it read its tokenised training data.
 """
 
+import re
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import regex
 import sentencex
@@ -21,16 +23,21 @@ WINDOW_WORDS = 128
 _WINDOW_MARGIN = 16
 # The splitter's time can grow with the square of its input, so it gets this much at once.
 _SPLITTER_REACH = 10_000
+# Words are found in pieces of about this length, so that most pieces of English are ASCII.
+_PIECE_CHARACTERS = 1000
 
 # In these scripts spaces do not set names apart, so each character is a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Line_Break=Complex_Context}"
 _BLANK = r"\s\u200b\ufeff"
 _WORD = regex.compile(
-    rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+    rf"([[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
     rf"[[\p{{L}}\p{{N}}\p{{M}}\u00ad\u200c]--[{_UNSPACED}]]{{0,{LONGEST_WORD - 1}}}"
-    rf"|[^{_BLANK}][\p{{M}}\p{{Emoji_Modifier}}]{{0,{LONGEST_WORD - 1}}}",
+    rf"|[^{_BLANK}][\p{{M}}\p{{Emoji_Modifier}}]{{0,{LONGEST_WORD - 1}}})",
     regex.VERSION1,
 )
+# The same words, four times as fast, where the text is ASCII.
+_ASCII_WORD = re.compile(rf"([A-Za-z0-9]{{1,{LONGEST_WORD}}}|\S)", re.ASCII)
+_SPACE = re.compile(r"[ \n]")
 _JOINED = regex.compile(
     rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]{{2}}|\S[\p{{M}}\p{{Emoji_Modifier}}]",
     regex.VERSION1,
@@ -48,8 +55,8 @@ class Words:
     """The words of one document."""
 
     forms: list[str]
-    starts: list[int]
-    ends: list[int]
+    starts: Sequence[int]
+    ends: Sequence[int]
     #: The document's columns of tags, with one for each of these words.
     tags: dict[str, list[str]] = field(default_factory=dict)
 
@@ -70,8 +77,8 @@ class Window:
     end: int
     #: It answers for the spans that start at these words; the rest is a neighbour's overlap.
     owned: range
-    #: The words that begin sentences, if it spans several.
-    breaks: frozenset[int] = frozenset()
+    #: The words that begin the document's sentences, in order, if it spans several.
+    breaks: Sequence[int] = ()
 
     def __len__(self) -> int:
         return self.end - self.start
@@ -79,6 +86,11 @@ class Window:
     @property
     def forms(self) -> list[str]:
         return self.words.forms[self.start : self.end]
+
+    def beginnings(self) -> list[int]:
+        """Where in it each sentence, or its part of one, begins."""
+        first, last = (bisect_left(self.breaks, at) for at in (self.start + 1, self.end))
+        return [0, *(at - self.start for at in self.breaks[first:last])]
 
     def tags(self, column: str) -> list[str]:
         """Its words' tags; none if the document lacks the column."""
@@ -98,14 +110,25 @@ def find_words(document: Document) -> Words:
     """Split the text, also wherever one of the document's own words or sentences ends."""
     given = (edge for span in (*document.words, *document.sentences) for edge in span)
     edges = sorted({0, len(document.text), *given})
-    words = Words([], [], [])
+    forms: list[str] = []
+    starts, ends = array("q"), array("q")
+    shared: dict[str, str] = {}  # A long text keeps one string for each form.
+    for start, piece in _pieces(document.text, edges):
+        parts = (_ASCII_WORD if piece.isascii() else _WORD).split(piece)  # Gap, word, ..., gap.
+        offsets, own = list(accumulate(map(len, parts), initial=start)), parts[1::2]
+        forms += map(shared.setdefault, own, own)
+        starts.fromlist(offsets[1:-1:2])
+        ends.fromlist(offsets[2::2])
+    return Words(forms, starts, ends, tags_at(document, starts))
+
+
+def _pieces(text: str, edges: Iterable[int]) -> Iterator[tuple[int, str]]:
     for start, end in pairwise(edges):
-        for match in _WORD.finditer(document.text, start, end):
-            words.forms.append(match[0])
-            words.starts.append(match.start())
-            words.ends.append(match.end())
-    words.tags.update(tags_at(document, words.starts))
-    return words
+        while start < end:
+            space = _SPACE.search(text, start + _PIECE_CHARACTERS, end)
+            cut = space.start() if space else end
+            yield start, text[start:cut]
+            start = cut
 
 
 def tags_at(document: Document, offsets: Iterable[int]) -> dict[str, list[str]]:

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nestner.batching import batches_by_length
 from nestner.codecs.arrays import Array
 from nestner.codecs.span import NO_CUT
 from nestner.document import Document, Entity, Span
-from nestner.recognizer import BATCH_WORDS, Model, grouped
+from nestner.recognizer import Model, grouped
 from nestner.segment import Window, Words
 from nestner.training.gold import align
 
@@ -35,8 +34,7 @@ def probe(model: Model, queries: Sequence[Query]) -> list[dict[Span, Probed]]:
         for window, extents in _windows(model, query)
     ]
     answers: list[dict[Span, Probed]] = [{} for _ in queries]
-    lengths = [model.codec.length(window) for _, window, _ in jobs]
-    for indices in batches_by_length(lengths, range(len(jobs)), max_words=BATCH_WORDS):
+    for indices in model.codec.batches([window for _, window, _ in jobs]):
         batch = [jobs[index] for index in indices]
         cells = {
             (row, start - window.start, end - start - 1): (owner, (start, end))

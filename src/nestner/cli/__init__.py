@@ -14,6 +14,7 @@ from nestner.cli.download import download
 from nestner.cli.evaluate import evaluate
 from nestner.cli.experiment import experiment
 from nestner.cli.explain import explain
+from nestner.cli.export import export
 from nestner.cli.gazetteer import gazetteer
 from nestner.cli.graph import graph
 from nestner.cli.serve import serve
@@ -32,7 +33,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(train, tag, evaluate, serve, convert, check, download),
+    *(train, tag, evaluate, export, serve, convert, check, download),
     *(explain, audit, suggest, teach, distill, experiment, graph, gazetteer),
 ):
     app.command()(command)

@@ -27,6 +27,9 @@ def tag(
     min_score: Annotated[
         float, Option(metavar="P", min=0, max=1, help="Leave out entities that score lower.")
     ] = 0,
+    threads: Annotated[
+        int | None, Option(metavar="N", min=1, help="Default: one for each core.")
+    ] = None,
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Tag a folder on a Ray cluster.")
     ] = None,
@@ -40,6 +43,8 @@ def tag(
         raise NestnerError("There is nothing to tag. Give a text, --input PATH or a pipe.")
     refuse_overwriting(output, [input])
     if ray is not None:
+        if threads:
+            raise NestnerError("--ray has a worker for each core. Leave out --threads.")
         require("ray", "ray", "pyarrow", "pandas", job="--ray")
         from nestner.integrations.ray import Job, tag_on_cluster
 
@@ -51,7 +56,7 @@ def tag(
         if text in {None, "-"}
         else [str(text)]
     )
-    documents = nestner.load(model).pipe(texts)
+    documents = nestner.load(model, n_threads=threads).pipe(texts)
     show((at_least(min_score, document) for document in documents), output, to_format)
 
 

@@ -1,6 +1,7 @@
 """Named arrays: all that a codec and a back end know of each other."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,10 @@ Backend = Callable[[Arrays], Arrays]
 
 def padded(rows: Sequence[Sequence[int] | Array], fill: int = 0) -> Array:
     """Rows of any lengths as one `[rows, longest]` array."""
-    array = np.full((len(rows), max(map(len, rows))), fill, dtype=np.int64)
-    for index, row in enumerate(rows):
-        array[index, : len(row)] = row
+    lengths = np.fromiter(map(len, rows), np.int64)
+    array = np.full((len(rows), lengths.max()), fill, dtype=np.int64)
+    values = np.fromiter(chain.from_iterable(rows), np.int64)
+    array[np.arange(array.shape[1]) < lengths[:, None]] = values
     return array
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
+from nestner.batching import batches_by_length
 from nestner.codecs.arrays import Array, Arrays
 from nestner.codecs.calibration import Calibration
 from nestner.codecs.gazetteers import Gazetteers, GazetteerSpec
@@ -17,6 +18,8 @@ from nestner.document import Document, Span
 from nestner.segment import Window, Words, find_sentences
 
 Table = Literal["gazetteers", "vectors", "prototypes"]
+
+_BATCH_WORDS = 1024
 
 
 class Spec(BaseModel, frozen=True):
@@ -72,6 +75,15 @@ class Codec(ABC):
     def length(self, window: Window) -> int:
         """In the units that the network spends most on. A batch has windows of like length."""
         return len(window)
+
+    @property
+    def batch_length(self) -> int:
+        return _BATCH_WORDS
+
+    def batches(self, windows: Sequence[Window]) -> Iterator[list[int]]:
+        """The indices of the windows that are tagged together."""
+        lengths = list(map(self.length, windows))
+        return batches_by_length(lengths, range(len(windows)), max_words=self.batch_length)
 
     @abstractmethod
     def windows(self, document: Document, words: Words) -> Iterator[Window]: ...

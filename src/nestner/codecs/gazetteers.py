@@ -48,10 +48,13 @@ class Gazetteers:
 
     def match(self, forms: Sequence[str]) -> Array:
         """`[words, classes * places]`: whether a word has that place in a name of that class."""
-        flags = np.zeros((len(forms), len(self.spec.classes), len(PLACES)), bool)
-        keys = np.array([key(form.casefold()) for form in forms], KEY)
-        starts, hashes = np.arange(len(forms)), keys
-        for extra in range(len(forms)):
+        return self.match_keys(np.array([key(form.casefold()) for form in forms], KEY))
+
+    def match_keys(self, keys: Array) -> Array:
+        """The same for the keys `[words]` of the case-folded words."""
+        flags = np.zeros((len(keys), len(self.spec.classes), len(PLACES)), bool)
+        starts, hashes = np.arange(len(keys)), keys
+        for extra in range(len(keys)):
             lowest = hashes >> _SET_BITS << _SET_BITS
             sets = self._entries.take(self._entries.searchsorted(lowest), mode="clip") ^ lowest
             is_known = sets < 2**_SET_BITS
@@ -62,12 +65,12 @@ class Gazetteers:
             )
             for at in range(extra + 1):
                 flags[starts + at, :, 2 * (at == 0) + (at == extra)] |= classes
-            goes_on = starts + extra + 1 < len(forms)
+            goes_on = starts + extra + 1 < len(keys)
             if not goes_on.any():
                 break
             starts = starts[goes_on]
             hashes = hashes[goes_on] * _MULTIPLIER + keys[starts + extra + 1]
-        return flags.reshape(len(forms), self.spec.size)
+        return flags.reshape(len(keys), self.spec.size)
 
 
 def read_gazetteers(folder: Path, *, one_word_names: bool) -> tuple[GazetteerSpec, bytes]:

@@ -20,6 +20,8 @@ class ScoredSpans:
 
     @staticmethod
     def joined(parts: Sequence["ScoredSpans"]) -> "ScoredSpans":
+        if len(parts) == 1:
+            return parts[0]
         if not parts:
             return ScoredSpans(np.zeros((0, 2), np.int64), np.zeros((0, 2)), np.zeros(0))
         return ScoredSpans(

@@ -1,6 +1,7 @@
 """The codec of the span-prototype graph."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from unicodedata import normalize
 
@@ -19,6 +20,8 @@ from nestner.segment import Window, Words, cut_windows
 NO_CUT = -1e30
 #: How a table stores a prototype's numbers.
 PROTOTYPE = np.dtype("<f4")
+# A transformer is no faster on more, and small batches spread a short text over the cores.
+_BATCH_SUBWORDS = 256
 
 
 class SpanSpec(Spec, frozen=True):
@@ -28,6 +31,7 @@ class SpanSpec(Spec, frozen=True):
     #: Digests, like `words`.
     characters: list[str] = []
     filter_cut: float = NO_CUT
+    is_int8: bool = False
 
     @property
     def prototypes(self) -> Array | None:
@@ -42,6 +46,10 @@ class SpanCodec(Codec):
     def __init__(self, spec: SpanSpec) -> None:
         super().__init__(spec)
         self._characters = Vocabulary(spec.characters)
+        self._word_id = lru_cache(maxsize=2**16)(lambda form: self._words[form.lower()])
+        self._spelling = lru_cache(maxsize=2**16)(
+            lambda form: [self._characters[char] for char in normalize("NFC", form)]
+        )
         self._subwords = spec.encoder and Subwords(
             spec.encoder, context_words=spec.config.context_words
         )
@@ -53,6 +61,13 @@ class SpanCodec(Codec):
     def length(self, window: Window) -> int:
         return self._subwords.count(window) if self._subwords else len(window)
 
+    @property
+    def batch_length(self) -> int:
+        if self.spec.is_int8:
+            # Its scales come from all that it is given, so a window must go alone.
+            return 1
+        return _BATCH_SUBWORDS if self._subwords else super().batch_length
+
     def encode(self, windows: Sequence[Window]) -> Arrays:
         config = self.spec.config
         rows = [window.forms for window in windows]
@@ -61,7 +76,7 @@ class SpanCodec(Codec):
         if config.use_filter:
             arrays["cut"] = np.full((1, 1, 1), self.spec.filter_cut, np.float32)
         if config.use_words:
-            arrays["word_ids"] = padded([[self._words[f.lower()] for f in row] for row in rows])
+            arrays["word_ids"] = padded([list(map(self._word_id, row)) for row in rows])
         if config.use_characters:
             arrays |= self._spell(rows)
         if self.gazetteers:
@@ -85,5 +100,4 @@ class SpanCodec(Codec):
         """Spell each form once, however often the batch holds it."""
         forms: dict[str, int] = {}
         form_ids = padded([[forms.setdefault(form, len(forms)) for form in row] for row in rows])
-        spellings = [[self._characters[char] for char in normalize("NFC", f)] for f in forms]
-        return {"form_ids": form_ids, "spellings": padded(spellings)}
+        return {"form_ids": form_ids, "spellings": padded(list(map(self._spelling, forms)))}

@@ -1,20 +1,21 @@
 """The codec of the word graphs."""
 
+import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from nestner.codecs.arrays import Array, Arrays, padded, stacked
+from nestner.codecs.arrays import Array, Arrays
 from nestner.codecs.base import Codec, Spec
 from nestner.codecs.gazetteers import PLACES
 from nestner.codecs.schemes import find_spans
 from nestner.codecs.scored import ScoredSpans
-from nestner.codecs.spelling import CASES, letter_cases, spelling_ids
-from nestner.codecs.vocabulary import KEY, key
+from nestner.codecs.spelling import CASES, N_SPELLING_PARTS, case_marks, letter_cases, spelling_ids
+from nestner.codecs.vocabulary import KEY, PADDING, key
 from nestner.config.word import WordConfig
 from nestner.document import Document, Span
 from nestner.segment import Window, Words, cut_windows, find_paragraphs
@@ -23,6 +24,19 @@ from nestner.segment import Window, Words, cut_windows, find_paragraphs
 TAG_COLUMNS = ("pos", "chunk")
 #: Edges between occurrences of a word stay within a passage of this many words.
 PASSAGE_WORDS = 1024
+
+# All that follows from a word's form alone. Padding is all zeros.
+_FEATURES = np.dtype(
+    [
+        ("lower_key", KEY),
+        ("folded_key", KEY),
+        ("word_id", "<i8"),
+        ("vector_id", "<i8"),
+        ("spelling_ids", "<i8", N_SPELLING_PARTS),
+        ("case_marks", "<i8", len(CASES)),
+    ]
+)
+_PACKING = struct.Struct(f"<{_FEATURES.itemsize // 8}Q")
 
 
 class Tag(NamedTuple):
@@ -72,10 +86,7 @@ class WordCodec(Codec):
         self._tags = {tag: index for index, tag in enumerate(spec.tags)}
         self._n_tags = len(spec.tags)
         self._vector_keys = np.frombuffer(spec.tables.get("vectors", b""), KEY)
-        self._spelling_ids = lru_cache(maxsize=2**16)(
-            partial(spelling_ids, n_rows=spec.config.n_spellings)
-        )
-        self._vector_id = lru_cache(maxsize=2**16)(self._find_vector)
+        self._features = lru_cache(maxsize=2**16)(self._find_features)
 
     def sentences(self, document: Document, words: Words) -> list[Span]:
         # A network that reads across sentences knows better than a guess where an entity ends.
@@ -86,7 +97,7 @@ class WordCodec(Codec):
     def windows(self, document: Document, words: Words) -> Iterator[Window]:
         sentences, width = self.sentences(document, words), self.spec.max_width
         if self.spec.config.use_same_word:
-            breaks = frozenset(start for start, _ in sentences)
+            breaks = [start for start, _ in sentences]
             for window in cut_windows(words, (0, len(words)), width, size=PASSAGE_WORDS):
                 yield replace(window, breaks=breaks)
         else:
@@ -95,53 +106,67 @@ class WordCodec(Codec):
 
     def encode(self, windows: Sequence[Window]) -> Arrays:
         config = self.spec.config
-        rows = [window.forms for window in windows]
-        arrays = {
-            "word_ids": padded([[self._words[form.lower()] for form in row] for row in rows]),
-            "tags": stacked([self._tag_nodes(window) for window in windows], np.float32),
-        }
+        # A spare word of padding ends each row, so that no name runs on into the next.
+        width, padding = 1 + max(map(len, windows)), bytes(_FEATURES.itemsize)
+        packed = b"".join(
+            b"".join(map(self._features, window.forms)) + padding * (width - len(window))
+            for window in windows
+        )
+        rows = np.frombuffer(packed, _FEATURES).reshape(len(windows), width)
+        words = rows[:, :-1]
+        arrays = {"word_ids": words["word_id"].copy(), "tags": self._tag_nodes(windows, rows)}
         if config.use_spelling or self.spec.columns:
-            spellings = [list(map(self._spelling_ids, row)) for row in rows]
-            arrays["spelling_ids"] = stacked(spellings, np.int64)
+            arrays["spelling_ids"] = words["spelling_ids"].copy()
         if self.spec.n_vectors:
-            arrays["vector_ids"] = padded([list(map(self._vector_id, row)) for row in rows])
+            arrays["vector_ids"] = words["vector_id"].copy()
         if config.use_same_word:
-            arrays["same_word"] = _first_occurrences(rows)
+            arrays["same_word"] = _first_occurrences(words)
         return arrays
 
     def scored(self, windows: Sequence[Window], outputs: Arrays) -> Iterator[ScoredSpans]:
         rows = zip(outputs["probabilities"], windows, strict=True)
-        is_first = [
-            at == window.start or at in window.breaks
-            for window in windows
-            for at in range(window.start, window.end)
-        ]
+        offsets = np.cumsum([0, *map(len, windows)])
+        is_first = np.zeros(offsets[-1], bool)
+        for window, offset in zip(windows, offsets.tolist(), strict=False):
+            is_first[offset:][window.beginnings()] = True
         extents, probabilities = find_spans(
             np.concatenate([row[: len(window)] for row, window in rows]),
-            np.array(is_first),
+            is_first,
             scheme=self.spec.config.scheme,
             max_width=self.spec.max_width,
         )
-        offsets = np.cumsum([0, *map(len, windows)])
         for window, (offset, _) in zip(windows, pairwise(offsets), strict=True):
             shift = window.start - offset
             owned = [window.owned.start - shift, window.owned.stop - shift]
             own = slice(*extents[:, 0].searchsorted(owned))
             yield ScoredSpans(extents[own] + shift, probabilities[own], np.zeros(len(extents[own])))
 
-    def _tag_nodes(self, window: Window) -> Array:
-        """`[words, tags]`. Where a word has no tag of a column, the model's tagger gives one."""
-        forms = window.forms
-        nodes = np.zeros((len(forms), self._n_tags), bool)
-        nodes[:, : len(CASES)] = letter_cases(forms)
+    def _tag_nodes(self, windows: Sequence[Window], rows: Array) -> Array:
+        """`[batch, words, tags]`. Where a word lacks a column's tag, the tagger gives one."""
+        words = rows.ravel()
+        nodes = np.zeros((len(words), self._n_tags), bool)
+        nodes[:, : len(CASES)] = letter_cases(words["case_marks"])
         if self.gazetteers:
-            matches = self.gazetteers.match(forms)
+            matches = self.gazetteers.match_keys(words["folded_key"])
             nodes[:, len(CASES) : len(CASES) + matches.shape[1]] = matches
+        by_row = nodes.reshape(*rows.shape, self._n_tags)
         for kind in self.spec.columns:
-            for at, name in enumerate(window.tags(kind)):
-                if (index := self._tags.get(Tag(kind, name))) is not None:
-                    nodes[at, index] = True
-        return nodes
+            for own, window in zip(by_row, windows, strict=True):
+                for at, name in enumerate(window.tags(kind)):
+                    if (index := self._tags.get(Tag(kind, name))) is not None:
+                        own[at, index] = True
+        return by_row[:, :-1].astype(np.float32)
+
+    def _find_features(self, form: str) -> bytes:
+        lower = form.lower()
+        return _PACKING.pack(
+            key(lower),
+            key(form.casefold()),
+            self._words[lower],
+            self._find_vector(form) if len(self._vector_keys) else 0,
+            *spelling_ids(form, n_rows=self.spec.config.n_spellings),
+            *case_marks(form),
+        )
 
     def _find_vector(self, form: str) -> int:
         """The row of a word as written, or else in another case. Row 0 is for neither."""
@@ -153,12 +178,9 @@ class WordCodec(Codec):
         return 0
 
 
-def _first_occurrences(rows: Sequence[Sequence[str]]) -> Array:
+def _first_occurrences(words: Array) -> Array:
     """`[batch, words]`: where in the flattened batch each word first stands in its own row."""
-    longest = max(map(len, rows))
-    firsts = np.arange(len(rows) * longest).reshape(len(rows), longest)
-    for own, row in zip(firsts, rows, strict=True):
-        seen: dict[str, int] = {}
-        places = enumerate(row, start=int(own[0]))
-        own[: len(row)] = [seen.setdefault(form.lower(), at) for at, form in places]
-    return firsts
+    keys = words["lower_key"] + np.arange(len(words), dtype=KEY)[:, None]
+    _, firsts, groups = np.unique(keys.ravel(), return_index=True, return_inverse=True)
+    places = np.arange(words.size)
+    return np.where(words["word_id"].ravel() == PADDING, places, firsts[groups]).reshape(keys.shape)

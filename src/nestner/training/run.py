@@ -18,6 +18,7 @@ from nestner.config.word import WordConfig
 from nestner.recognizer import Model
 from nestner.runtime import OnnxBackend
 from nestner.scoring import evaluate
+from nestner.threads import available_cores
 from nestner.training.calibrate import calibrate
 from nestner.training.card import model_card
 from nestner.training.checkpoint import Checkpoint
@@ -77,7 +78,7 @@ def run(corpus: Corpus, config: Config, *, out: Path, parent: Path | None, resum
         )
         checkpoint.remove()
         logger.info("Saved epoch %d to %s. Dev F1 %.2f.", loop.best_epoch, out, 100 * scores.f1)
-    return Model(codec_for(spec), OnnxBackend(graph))
+    return Model(codec_for(spec), OnnxBackend(graph), available_cores())
 
 
 def make_trainee(corpus: Sequence[Aligned], config: Config, parent: Path | None) -> Trainee:

@@ -1,5 +1,7 @@
 """A word's neighbours. Tensors are `[batch, words, ...]`, with zeros for padding."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -38,8 +40,22 @@ def same_word_mean(states: Tensor, same_word: Tensor) -> Tensor:
     rows, groups = states.flatten(0, 1), same_word.flatten()
 
     def group_sums(values: Tensor) -> Tensor:
-        sums = torch.zeros_like(values).scatter_add(0, groups[:, None].expand_as(values), values)
+        add_rows = _ExportedRowSums.apply if torch.onnx.is_in_onnx_export() else torch.index_add
+        sums: Tensor = add_rows(torch.zeros_like(values), 0, groups, values)
         return sums.index_select(0, groups)
 
     n_others = group_sums(torch.ones_like(rows[:, :1])) - 1
     return ((group_sums(rows) - rows) / n_others.clamp(min=1)).view_as(states)
+
+
+class _ExportedRowSums(torch.autograd.Function):
+    """`index_add` a row at a time. The exporter's own goes number by number, ten times slower."""
+
+    @staticmethod
+    def forward(_: Any, sums: Tensor, dim: int, groups: Tensor, rows: Tensor) -> Tensor:
+        return sums.index_add(dim, groups, rows)
+
+    @staticmethod
+    def symbolic(graph: Any, sums: Any, _: int, groups: Any, rows: Any) -> Any:
+        column = graph.op("Unsqueeze", groups, graph.op("Constant", value_t=torch.tensor([1])))
+        return graph.op("ScatterND", sums, column, rows, reduction_s="add")

@@ -10,6 +10,8 @@ from torch.nn import functional as F
 
 _SLOPE = 0.2
 _SCORE_SIZE = 32
+# Its exponential still fits a float.
+_WIDEST_SCORE = 80
 
 
 class Convolution(nn.Module):
@@ -43,22 +45,28 @@ class Gated(nn.Module):
 class Attention(nn.Module):
     """The convolution, once each head has weighed the messages by what they all hold."""
 
+    same_head: Tensor
+    spread: Tensor
+
     def __init__(self, *, size: int, n_types: int, n_heads: int) -> None:
         super().__init__()
-        self.n_types, self.n_heads = n_types, n_heads
         self.score = nn.Sequential(
             nn.Linear(n_types * size, _SCORE_SIZE),
             nn.LeakyReLU(_SLOPE),
             nn.Linear(_SCORE_SIZE, n_types * n_heads),
         )
         self.project = nn.Linear(n_types * size, size)
+        # Products with these stand in for operations over tiny axes, which are far slower.
+        same_head = torch.eye(n_heads).repeat(n_types, n_types)
+        # Scaled so that equal weights give the convolution itself.
+        spread = n_types * torch.eye(n_types * n_heads).repeat_interleave(size // n_heads, dim=1)
+        self.register_buffer("same_head", same_head, persistent=False)
+        self.register_buffer("spread", spread, persistent=False)
 
     def forward(self, messages: list[Tensor]) -> Tensor:
         joined = torch.cat(messages, dim=2)
-        scores = self.score(joined).view(-1, self.n_types, self.n_heads)
-        # Scaled so that equal weights give the convolution itself.
-        weights = self.n_types * scores.softmax(dim=1)[:, :, :, None]
-        by_head = joined.view(
-            -1, self.n_types, self.n_heads, self.project.out_features // self.n_heads
-        )
-        return F.relu(self.project((weights * by_head).view_as(joined)))
+        scores = self.score(joined).float()  # [batch, words, types * heads]
+        with torch.autocast(joined.device.type, enabled=False):
+            odds = scores.clamp(-_WIDEST_SCORE, _WIDEST_SCORE).exp()
+            weights = (odds / (odds @ self.same_head)) @ self.spread
+        return F.relu(self.project(weights * joined))
