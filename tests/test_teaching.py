@@ -94,6 +94,22 @@ settings.prototypes = "none"
 """
 
 
+def test_two_commands_share_out_an_experiment(run, tmp_path, monkeypatch):
+    nestner.write(HARD_CASES[:4], "a.jsonl")
+    saved(tmp_path, "plan.toml", PLAN)
+    command, trained = ["experiment", "plan.toml", "--out", "out", *QUICK], []
+
+    def train(documents, *arguments, **options):
+        trained.append((len(documents), options["settings"]["seed"]))
+        if len(trained) == 1:
+            run(*command, "--max-runs", 1)
+        nestner.train(documents, *arguments, **options)
+
+    monkeypatch.setattr(runs, "train", train)
+    assert "| plain | 2 |" in run(*command)
+    assert trained == [(4, 0), (2, 0), (4, 1)]
+
+
 def test_an_experiment_goes_on_after_a_kill_and_makes_no_run_twice(run, tmp_path, monkeypatch):
     nestner.write(HARD_CASES[:4], "a.jsonl")
     saved(tmp_path, "plan.toml", PLAN)

@@ -33,7 +33,7 @@ def experiment(
     reader: Reader,
 ) -> None:
     """Train variants of a model with several seeds, and compare them."""
-    require("train", "torch", "matplotlib", job="An experiment")
+    require("train", "torch", "matplotlib", "filelock", job="An experiment")
     from nestner.analysis.experiment.plan import Splits, planned_runs, read_plan
     from nestner.analysis.experiment.runs import make_run, stored_result
     from nestner.analysis.experiment.summary import summarise
@@ -60,7 +60,10 @@ def experiment(
     chosen = {run.id: run for run in runs if not only or run.variant in only}
     unfinished = [run for run in chosen.values() if not stored_result(run, out)]
     logger.info("%d of %d runs are finished.", len(chosen) - len(unfinished), len(chosen))
-    for run in unfinished[:max_runs]:
+    n_made = 0
+    for run in unfinished:
+        if n_made == max_runs:
+            break
         report()
-        make_run(run, splits, out, keep_model=keep_models)
+        n_made += make_run(run, splits, out, keep_model=keep_models)
     print(report(), end="")

@@ -19,4 +19,8 @@ class TorchBackend:
     @torch.no_grad()
     def __call__(self, arrays: Arrays) -> Arrays:
         outputs = self._network.eval()(to_tensors(arrays, self._network))
-        return {name: tensor.cpu().numpy() for name, tensor in outputs.items()}
+        # NumPy has no bf16.
+        return {
+            name: (tensor.float() if tensor.is_floating_point() else tensor).cpu().numpy()
+            for name, tensor in outputs.items()
+        }

@@ -139,8 +139,9 @@ class Loop:
         self._step += 1
 
     def _end_epoch(self, epoch: int, n_steps: int, seconds_left: float) -> None:
-        # The first process decides, lest rounding make them keep different epochs.
-        [scores] = broadcast_object_list([self._validate()])
+        with self._accelerator.autocast():
+            # The first process decides, lest rounding make them keep different epochs.
+            [scores] = broadcast_object_list([self._validate()])
         if scores.f1 >= self._best_f1:
             weights = self._objective.state_dict()
             self._best_weights = {name: one.to("cpu", copy=True) for name, one in weights.items()}

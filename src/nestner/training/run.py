@@ -62,7 +62,8 @@ def run(corpus: Corpus, config: Config, *, out: Path, parent: Path | None, resum
             loop.restore(saved_state)
         loop.run()
         batches = schedule.batches(epoch=0)
-        trainee.finish(batches[accelerator.process_index :: accelerator.num_processes])
+        with accelerator.autocast():
+            trainee.finish(batches[accelerator.process_index :: accelerator.num_processes])
         loop.pool()
         spec, proposals = trainee.propose(corpus.dev)
         is_writer = accelerator.is_main_process

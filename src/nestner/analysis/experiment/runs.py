@@ -6,11 +6,12 @@ import time
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from nestner.analysis.experiment.plan import Run, Splits
 from nestner.errors import PlacedError
-from nestner.files import read_text, replacing
+from nestner.files import explained, read_text, replacing
 from nestner.folder import checkpoint_path
 from nestner.recognizer import load
 from nestner.scoring import Evaluation, evaluate
@@ -42,7 +43,25 @@ def stored_result(run: Run, out: Path) -> Result | None:
     return result if result.settings.items() <= run.config.model_dump().items() else None
 
 
-def make_run(run: Run, splits: Splits, out: Path, *, keep_model: bool) -> None:
+def make_run(run: Run, splits: Splits, out: Path, *, keep_model: bool) -> bool:
+    """False if another command has made the run, or is making it."""
+    lock = FileLock(out / ".locks" / run.id, timeout=0)
+    with explained(out):
+        try:
+            lock.acquire()
+        except Timeout:
+            logger.info("Another command is making run %s, so it is passed over.", run.id)
+            return False
+    try:
+        if stored_result(run, out):
+            return False
+        _make(run, splits, out, keep_model=keep_model)
+        return True
+    finally:
+        lock.release()
+
+
+def _make(run: Run, splits: Splits, out: Path, *, keep_model: bool) -> None:
     model, seconds = out / "models" / run.id, None
     logger.info("Variant %r, seed %d, as run %s.", run.variant, run.config.seed, run.id)
     is_resumed = checkpoint_path(model).exists()
