@@ -2,6 +2,8 @@
 
 import itertools
 import shutil
+import subprocess
+import sys
 import threading
 
 import onnxruntime
@@ -50,6 +52,26 @@ def test_a_pipe_that_is_dropped_leaves_no_threads(model):
         thread.join(timeout=10)
     assert started
     assert not any(thread.is_alive() for thread in started)
+
+
+@pytest.mark.parametrize("n_threads", [1, 3])
+def test_every_text_before_a_bad_one_is_tagged(model, n_threads):
+    documents = nestner.load(model, n_threads=n_threads).pipe([*["Ana"] * 600, None, "Ana"])
+    assert len(list(itertools.islice(documents, 600))) == 600
+    with pytest.raises(NestnerError, match="must be a str"):
+        next(documents)
+
+
+def test_a_thread_that_outlives_the_main_one_can_tag(model):
+    program = f"""
+import threading, nestner
+recognizer = nestner.load({str(model)!r}, n_threads=2)
+def work():
+    threading.main_thread().join()
+    print(recognizer("Ana").entities[0].label)
+threading.Thread(target=work).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "PER\n"
 
 
 @pytest.mark.parametrize("n_threads", [0, -1, 1.5])
@@ -109,6 +131,9 @@ def test_int8_that_costs_too_much_is_refused(run, dev, model, tmp_path, monkeypa
 
     monkeypatch.setattr(shrink, "_quantised", spoiled)
     earlier = shutil.copytree(model, tmp_path / "small")
+    with pytest.raises(NestnerError, match="can be trained"):
+        run("export", "--model", ENCODER_MODEL, "--out", earlier)
+    (earlier / "model.safetensors").unlink()
     with pytest.raises(NestnerError, match="loss of over 0.3"):
         run("export", "--model", ENCODER_MODEL, "--out", earlier, "--int8", "--dev", dev)
     assert (earlier / "model.onnx").read_bytes() == (model / "model.onnx").read_bytes()

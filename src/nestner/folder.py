@@ -36,9 +36,9 @@ class _Manifest(BaseModel):
     files: dict[str, int]
 
 
-def file_names(*, weights: bool) -> list[str]:
+def file_names(*, weights: bool, card: bool = False) -> list[str]:
     """All that tagging may read, and with `weights` all that training may."""
-    return [_MANIFEST, _SPEC, _GRAPH, *_TABLES.values(), *([_WEIGHTS] if weights else [])]
+    return [_MANIFEST, _SPEC, _GRAPH, *_TABLES.values(), *[_WEIGHTS] * weights, *[_CARD] * card]
 
 
 def checkpoint_path(folder: Path) -> Path:
@@ -62,8 +62,12 @@ def read_graph(folder: Path) -> bytes:
     return _read(folder, _GRAPH)
 
 
+def has_weights(folder: Path) -> bool:
+    return (folder / _WEIGHTS).exists()
+
+
 def read_weights(folder: Path) -> bytes:
-    if not (folder / _WEIGHTS).exists():
+    if not has_weights(folder):
         raise NestnerError(
             f"{folder}: Without {_WEIGHTS} this model can tag but not be trained further. "
             "Use the folder as training wrote it."

@@ -10,15 +10,19 @@ from nestner.files import StrPath
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
-def locate(model: StrPath | None, revision: str | None = None, *, weights: bool = False) -> Path:
-    """A local folder. From the Hub, the weights for training come only if asked for."""
+def locate(
+    model: StrPath | None, revision: str | None = None, *, weights: bool = False, card: bool = False
+) -> Path:
+    """A local folder. From the Hub, the weights and the card come only if asked for."""
     if model is None:
         raise NestnerError("No model was named. Give the folder that `nestner train` wrote.")
     path = Path(model)
     name, _, pinned = model.partition("@") if isinstance(model, str) else ("", "", "")
     # A slip in "models/mine" must not fetch a stranger's model while models/ is here.
     if _HUB_ID.fullmatch(name) and not Path(path.parts[0]).exists():
-        return _download(name, revision or pinned or None, folder.file_names(weights=weights))
+        return _download(
+            name, revision or pinned or None, folder.file_names(weights=weights, card=card)
+        )
     if revision is not None:
         raise NestnerError(f"{path}: Only a Hub id, such as owner/name, has revisions.")
     return path

@@ -20,7 +20,7 @@ from nestner.files import StrPath
 from nestner.hub import locate
 from nestner.runtime import OnnxBackend
 from nestner.segment import Words, find_words, splits_a_word
-from nestner.threads import available_cores, mapped_ahead
+from nestner.threads import UntilFailure, available_cores, mapped_ahead
 
 # How far `pipe` reads ahead, to find sentences of like length.
 _GROUP_CHARACTERS = 100_000
@@ -173,11 +173,13 @@ def _steps(codec: Codec, documents: Sequence[Document]) -> Iterator[_Step]:
 def grouped(texts: Iterable[str | Document]) -> Iterator[list[Document]]:
     group: list[Document] = []
     n_characters = 0
-    for text in texts:
-        group.append(text if isinstance(text, Document) else Document(text))
+    documents = UntilFailure(one if isinstance(one, Document) else Document(one) for one in texts)
+    for document in documents:
+        group.append(document)
         n_characters += len(group[-1].text)
         if n_characters >= _GROUP_CHARACTERS or len(group) == _GROUP_DOCUMENTS:
             yield group
             group, n_characters = [], 0
     if group:
         yield group
+    documents.raise_failure()

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nestner.codecs.arrays import Array
+from nestner.codecs.arrays import Array, Arrays
 from nestner.codecs.span import NO_CUT
 from nestner.document import Document, Entity, Span
 from nestner.recognizer import Model, grouped
 from nestner.segment import Window, Words
+from nestner.threads import mapped_ahead
 from nestner.training.gold import align
 
 
@@ -34,18 +35,13 @@ def probe(model: Model, queries: Sequence[Query]) -> list[dict[Span, Probed]]:
         for window, extents in _windows(model, query)
     ]
     answers: list[dict[Span, Probed]] = [{} for _ in queries]
-    for indices in model.codec.batches([window for _, window, _ in jobs]):
-        batch = [jobs[index] for index in indices]
-        cells = {
-            (row, start - window.start, end - start - 1): (owner, (start, end))
-            for row, (owner, window, extents) in enumerate(batch)
-            for start, end in extents
-        }
-        arrays = model.codec.encode([window for _, window, _ in batch])
-        shape = len(batch), arrays["lengths"].max(), model.spec.max_width
-        cut = np.full(shape, -NO_CUT, np.float32)
-        cut[tuple(np.array(list(cells)).T)] = NO_CUT
-        outputs = model.backend(arrays | {"cut": cut})
+    batches = (
+        _batch(model, [jobs[index] for index in indices])
+        for indices in model.codec.batches([window for _, window, _ in jobs])
+    )
+    for (_, cells), outputs in mapped_ahead(
+        lambda batch: model.backend(batch[0]), batches, n_threads=model.n_threads
+    ):
         for cell, vector in zip(
             map(tuple, outputs["spans"].tolist()), outputs["vectors"], strict=True
         ):
@@ -74,6 +70,21 @@ def mentions(
 
 def distances(vector: Array, others: Array) -> Array:
     return np.asarray(np.linalg.norm(others - vector, axis=1))
+
+
+def _batch(
+    model: Model, jobs: Sequence[tuple[int, Window, list[Span]]]
+) -> tuple[Arrays, dict[tuple[int, ...], tuple[int, Span]]]:
+    """Inputs that pass just the jobs' extents, and the query and extent of each such cell."""
+    cells: dict[tuple[int, ...], tuple[int, Span]] = {
+        (row, start - window.start, end - start - 1): (owner, (start, end))
+        for row, (owner, window, extents) in enumerate(jobs)
+        for start, end in extents
+    }
+    arrays = model.codec.encode([window for _, window, _ in jobs])
+    cut = np.full((len(jobs), arrays["lengths"].max(), model.spec.max_width), -NO_CUT, np.float32)
+    cut[tuple(np.array(list(cells)).T)] = NO_CUT
+    return arrays | {"cut": cut}, cells
 
 
 def _windows(model: Model, query: Query) -> Iterator[tuple[Window, list[Span]]]:

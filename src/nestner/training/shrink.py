@@ -24,8 +24,12 @@ MAX_INT8_LOSS = 0.3
 
 def shrink(model: str, out: Path, *, int8_dev: Sequence[Document] | None) -> None:
     """With `int8_dev`, quantise the network, unless that costs too much F1 on those documents."""
-    source = locate(model)
+    source = locate(model, card=True)
     folder.check_writable(out, source=source)
+    if folder.has_weights(out):
+        raise NestnerError(
+            f"{out}: This would replace a model that can be trained. Name a new folder."
+        )
     original = open_model(source)
     spec, graph, card = original.spec, folder.read_graph(source), folder.read_card(source)
     if int8_dev is not None:
