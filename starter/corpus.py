@@ -17,6 +17,7 @@ from pathlib import Path
 
 import nestner
 from nestner import Document, Entity
+from nestner.training.corpus import excerpt
 
 SPLITS = ("train", "dev", "test")
 TYPES = {
@@ -109,6 +110,11 @@ def mapped(document: Document, lower_case: Counter[str]) -> Document:
     return replace(document, entities=list(by_span.values()), words=[], tags={}, meta={})
 
 
+def lines_with_names(book: Document) -> Iterator[Document]:
+    lines = (excerpt(book, *line.span()) for line in re.finditer(".+", book.text))
+    return (line for line in lines if line.entities)
+
+
 def main(data: Path, out: Path) -> None:
     for name in ("gum", "litbank"):
         splits = {split: list(nestner.read(data / name / split)) for split in SPLITS}
@@ -118,6 +124,9 @@ def main(data: Path, out: Path) -> None:
         )
         for split, documents in splits.items():
             converted = [mapped(document, lower_case) for document in documents]
+            if (name, split) == ("litbank", "train"):
+                # Whole, the old novels would outweigh GUM's news by over two to one.
+                converted = [line for book in converted for line in lines_with_names(book)]
             nestner.write(converted, out / split / f"{name}.jsonl")
 
 
