@@ -13,4 +13,4 @@ run() {
 }
 
 for name in ablation prototypes layers heads; do run $name --set effort=1; done
-for name in little-data learning-curve; do run $name; done
+for name in little-data learning-curve; do run $name --set effort=1.6; done

@@ -105,7 +105,7 @@ SPAN_PRESETS: dict[str, dict[str, object]] = {
         "use_encoder": False,
         "filter_projects_first": True,
         "neighbour_weight": 0.04,
-        "effort": 1.6,
+        "effort": 2.0,
         "learning_rate": 3e-3,
     },
     "span-large": {
