@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Trains one row of docs/results.md with the default settings, and prints its test scores as JSON.
 #
-#     benchmarks/accuracy.sh DATA OUT genia-light|genia|genia-large|genia-40|litbank|litbank-large|conll
+#     benchmarks/accuracy.sh DATA OUT genia-light|genia|genia-large|genia-40|litbank|litbank-large
+#     benchmarks/accuracy.sh DATA OUT conll|conll-narrow|conll-span
 #     benchmarks/accuracy.sh DATA OUT conll-vectors VECTORS
 #
 # DATA holds genia/{train,dev,test}.jsonl, litbank/{train,dev,test}/,
@@ -20,9 +21,12 @@ case $row in
 nestner.write(itertools.islice(nestner.read(sys.argv[1]), 40), sys.argv[2])' "$train" "$out/40.jsonl"
     train=$out/40.jsonl ;;
   litbank | litbank-large) train=$data/litbank/train dev=$data/litbank/dev test=$data/litbank/test ;;
-  conll | conll-vectors)
+  conll | conll-narrow | conll-span | conll-vectors)
     train=$data/conll2003/eng.train dev=$data/conll2003/eng.testa test=$data/conll2003/eng.testb
-    options=(--preset word --gazetteers "$data/gazetteers")
+    if [[ $row != conll-span ]]; then options=(--preset word --gazetteers "$data/gazetteers"); fi
+    if [[ $row == conll-narrow ]]; then
+      options+=(--set hidden_size=64 --set n_layers=4 --set classifier_size=128)
+    fi
     if [[ $row == conll-vectors ]]; then options+=(--set "vectors=$4"); fi ;;
   *) echo "Unknown row: $row" >&2; exit 2 ;;
 esac

@@ -49,7 +49,8 @@ class Contestant:
         if self.kind == "ours":
             return sum(map(len, folder.pack(self.model).values())) / 1e6
         files = [self.model] if self.model.is_file() else self.model.rglob("*")
-        files = [file for file in files if not set(file.parts) & set(NOT_NER)]
+        if self.kind == "spacy_ner":
+            files = [file for file in files if not set(file.parts) & set(NOT_NER)]
         return sum(file.stat().st_size for file in files if file.is_file()) / 1e6
 
 
@@ -130,6 +131,7 @@ class Entry:
             f1 = nestner.evaluate(gold, predicted).f1
         return {
             "name": contestant.name,
+            "is_ours": contestant.kind == "ours",
             "corpus": contestant.corpus,
             "f1": f1,
             "words": self._n_words,
@@ -156,9 +158,10 @@ def contestants(out: Path) -> list[Contestant]:
     peers = out / "peers/bin/python"
     return [
         Contestant("span-light", "ours", out / "genia-light", "GENIA"),
-        Contestant("span", "ours", out / "genia", "GENIA", SPARSE),
-        Contestant("span, int8", "ours", out / "genia-int8", "GENIA", SPARSE),
+        Contestant("span", "ours", out / "conll-span", "CoNLL-2003", SPARSE),
+        Contestant("span, int8", "ours", out / "conll-int8", "CoNLL-2003", SPARSE),
         Contestant("word", "ours", out / "conll", "CoNLL-2003"),
+        Contestant("word, narrow", "ours", out / "conll-narrow", "CoNLL-2003"),
         Contestant("starter", "ours", hub.locate(None), "", SPARSE),
         Contestant(
             "spaCy spancat",
@@ -176,7 +179,7 @@ def contestants(out: Path) -> list[Contestant]:
             Path(bert),
             "CoNLL-2003",
             SPARSE,
-            (1, 4),
+            (4, 16),
             peers,
         ),
         *(
@@ -189,6 +192,8 @@ def contestants(out: Path) -> list[Contestant]:
 
 
 def main(data: Path, out: Path) -> None:
+    if len(CORES) < 2:
+        sys.exit("This needs two cores.")
     files = {
         "GENIA": ("genia/dev.jsonl", "genia/test.jsonl"),
         "CoNLL-2003": ("conll2003/eng.testa", "conll2003/eng.testb"),
@@ -205,6 +210,7 @@ def main(data: Path, out: Path) -> None:
             sentences = [one.text[slice(*one.sentences[-1])] for one in own[::10]]
             for entry in entries:
                 entry.play([one.text for one in own], sentences)
+            print(f"Round {turn + 1} of {N_ROUNDS} is done.", file=sys.stderr)
         print(json.dumps([entry.result(tests) for entry in entries], indent=1))
 
 

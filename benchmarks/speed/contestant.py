@@ -49,16 +49,30 @@ def spacy_ner(model: str, _: int) -> Tagger:
 
 
 def transformers_pipeline(model: str, n_threads: int) -> Tagger:
+    """It reads sentences, as it did in training, in batches of like length."""
+    import sentencex
     import torch
     from transformers import pipeline
 
     torch.set_num_threads(n_threads)
     # Without a stride it would drop the end of a long text.
     tagger = pipeline("token-classification", model, aggregation_strategy="first", stride=32)
-    return lambda texts, batch: [
-        [(one["start"], one["end"], one["entity_group"]) for one in found]
-        for found in tagger(texts, batch_size=batch)
-    ]
+
+    def tag(texts: list[str], batch: int) -> list[Entities]:
+        sentences = [
+            (one["text"], number, one["start_index"])
+            for number, text in enumerate(texts)
+            for one in sentencex.get_sentence_boundaries("en", text)
+            if one["text"].strip()
+        ]
+        sentences.sort(key=lambda one: len(one[0]))
+        answers = tagger([sentence for sentence, _, _ in sentences], batch_size=batch)
+        entities: list[Entities] = [[] for _ in texts]
+        for (_, number, at), found in zip(sentences, answers, strict=True):
+            entities[number] += [(at + e["start"], at + e["end"], e["entity_group"]) for e in found]
+        return entities
+
+    return tag
 
 
 def bare_encoder(graph: str, n_threads: int) -> Tagger:

@@ -10,7 +10,7 @@ python=$out/peers/bin/python
 if [[ ! -e $out/peers/ready ]]; then
   micromamba create --quiet --yes --prefix "$out/peers" --channel conda-forge \
     python=3.12 pip spacy-model-en_core_web_md
-  "$python" -m pip install --quiet --no-compile torch==2.13.0 transformers
+  "$python" -m pip install --quiet --no-compile torch==2.13.0 transformers sentencex
   touch "$out/peers/ready"
 fi
 
@@ -31,5 +31,6 @@ nlp.to_disk(sys.argv[1])' "$out/spancat/spaces"
       \"tokenizer\": \"$out/spancat/spaces\"}" \
     --components.spancat.suggester.sizes '[1, 2, 3, 4, 5, 6, 7, 8]' \
     --training.eval_frequency 600 --training.patience 1800
+  "$python" "$(dirname "$0")/threshold.py" "$out/spancat/model-best" "$out/spancat/dev.spacy"
   touch "$out/spancat/ready"
 fi
