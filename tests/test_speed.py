@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import onnxruntime
 import pytest
 from hypothesis import given, settings
@@ -14,8 +15,9 @@ from support import HARD_CASES, STORED, found
 
 import nestner
 from nestner import Document, NestnerError
+from nestner.runtime import OnnxBackend
 from nestner.segment import find_words, split_words
-from nestner.training import shrink
+from nestner.training import quantise, shrink
 
 TEXTS = [case.text for case in HARD_CASES]
 ENCODER_MODEL = STORED / "span-1-encoder"
@@ -119,6 +121,23 @@ def test_int8_tags_the_same_in_any_batch(run, dev, news, tmp_path, monkeypatch):
         run("export", "--model", "small", "--out", "smaller", "--int8", "--dev", dev)
 
 
+def test_in_int8_a_row_of_huge_numbers_does_not_blur_the_others():
+    from onnx import TensorProto, helper, numpy_helper
+
+    weights, rows = np.random.default_rng(0).normal(size=(2, 32, 32)).astype(np.float32)
+    rows[0] *= 1000
+    rows[1] = 0
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [32, 32]) for name in "xy")
+    product = helper.make_node("MatMul", ["x", "w"], ["y"], "product")
+    graph = helper.make_graph([product], "g", [x], [y], [numpy_helper.from_array(weights, "w")])
+    network = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=8)
+    small = quantise.quantised(network.SerializeToString())
+    assert b"MatMulInteger" in small
+    np.testing.assert_allclose(
+        OnnxBackend(small)({"x": rows})["y"][1:], rows[1:] @ weights, atol=0.4
+    )
+
+
 def test_int8_that_costs_too_much_is_refused(run, dev, model, tmp_path, monkeypatch):
     import onnx
 
@@ -129,7 +148,7 @@ def test_int8_that_costs_too_much_is_refused(run, dev, model, tmp_path, monkeypa
                 tensor.raw_data = bytes(len(tensor.raw_data))
         return network.SerializeToString()
 
-    monkeypatch.setattr(shrink, "_quantised", spoiled)
+    monkeypatch.setattr(quantise, "quantised", spoiled)
     earlier = shutil.copytree(model, tmp_path / "small")
     with pytest.raises(NestnerError, match="can be trained"):
         run("export", "--model", ENCODER_MODEL, "--out", earlier)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from nestner import folder
 from nestner.codecs.families import codec_for
@@ -11,10 +10,11 @@ from nestner.codecs.span import SpanSpec
 from nestner.document import Document
 from nestner.errors import NestnerError, require
 from nestner.hub import locate
-from nestner.recognizer import Model, open_model
+from nestner.recognizer import Model
 from nestner.runtime import OnnxBackend
 from nestner.scoring import evaluate
 from nestner.terminal import progress_bar
+from nestner.threads import available_cores
 
 logger = logging.getLogger(__name__)
 
@@ -30,48 +30,29 @@ def shrink(model: str, out: Path, *, int8_dev: Sequence[Document] | None) -> Non
         raise NestnerError(
             f"{out}: This would replace a model that can be trained. Name a new folder."
         )
-    original = open_model(source)
-    spec, graph, card = original.spec, folder.read_graph(source), folder.read_card(source)
+    spec, graph, card = (
+        folder.read_spec(source),
+        folder.read_graph(source),
+        folder.read_card(source),
+    )
     if int8_dev is not None:
         if not isinstance(spec, SpanSpec) or not spec.encoder or spec.is_int8:
             raise NestnerError(
                 f"{source}: int8 is for a model with a transformer in full precision, and would "
                 "not make this one faster. Leave out --int8."
             )
-        spec, graph = spec.model_copy(update={"is_int8": True}), _quantised(graph)
-        card += _judged(
-            original, Model(codec_for(spec), OnnxBackend(graph), original.n_threads), int8_dev
-        )
+        require("train", "onnx", job="--int8")
+        from nestner.training.quantise import quantised
+
+        original = _opened(spec, graph)
+        spec, graph = spec.model_copy(update={"is_int8": True}), quantised(graph)
+        card += _judged(original, _opened(spec, graph), int8_dev)
     folder.write(out, spec=spec, graph=graph, weights=None, card=card)
     logger.info("Saved to %s.", out)
 
 
-def _quantised(graph: bytes) -> bytes:
-    require("train", "onnx", job="--int8")
-    import onnx
-    from onnxruntime.quantization import quantize_dynamic
-
-    # It advises a step that fails on shapes that depend on the data.
-    def is_kept(record: logging.LogRecord) -> bool:
-        return "pre-processing" not in record.getMessage()
-
-    logging.root.addFilter(is_kept)
-    handlers = logging.root.handlers[:]
-    try:
-        with TemporaryDirectory() as path:
-            quantize_dynamic(
-                onnx.load_from_string(graph),
-                Path(path, "int8"),
-                op_types_to_quantize=["MatMul", "Gather", "LSTM"],
-                per_channel=True,
-                # With all eight bits, sums overflow on processors that lack VNNI.
-                reduce_range=True,
-                extra_options={"MatMulConstBOnly": True},
-            )
-            return Path(path, "int8").read_bytes()
-    finally:
-        logging.root.removeFilter(is_kept)
-        logging.root.handlers[:] = handlers
+def _opened(spec: SpanSpec, graph: bytes) -> Model:
+    return Model(codec_for(spec), OnnxBackend(graph), available_cores())
 
 
 def _judged(original: Model, quantised: Model, dev: Sequence[Document]) -> str:
