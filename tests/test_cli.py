@@ -110,7 +110,6 @@ def test_convert(cli, tmp_path, news):
         (["train", NEWS, "--out", "."], "current folder"),
         (["tag", "Ana", "--model", "absent"], "absent: Not a model"),
         (["tag", "--input", ".", "--output", "a.toml"], "part of the input"),
-        (["tag", "Ana"], "No model"),
         (["evaluate", NEWS], "--model DIR or --predicted"),
         (["convert", NEWS, "out.xyz"], "--to"),
         (["convert", NEWS, "-", "--from", "json"], "Did you mean 'jsonl'"),

@@ -1,4 +1,4 @@
-"""Finds the folder of a model that is named by its path or by its Hugging Face Hub id."""
+"""Finds the folder of a model: by its path, by its Hugging Face Hub id, or else the starter."""
 
 import re
 from pathlib import Path
@@ -7,6 +7,7 @@ from nestner import folder
 from nestner.errors import NestnerError, require
 from nestner.files import StrPath
 
+_STARTER = Path(__file__).with_name("starter")
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
@@ -14,9 +15,7 @@ def locate(
     model: StrPath | None, revision: str | None = None, *, weights: bool = False, card: bool = False
 ) -> Path:
     """A local folder. From the Hub, the weights and the card come only if asked for."""
-    if model is None:
-        raise NestnerError("No model was named. Give the folder that `nestner train` wrote.")
-    path = Path(model)
+    path = _STARTER if model is None else Path(model)
     name, _, pinned = model.partition("@") if isinstance(model, str) else ("", "", "")
     # A slip in "models/mine" must not fetch a stranger's model while models/ is here.
     if _HUB_ID.fullmatch(name) and not Path(path.parts[0]).exists():

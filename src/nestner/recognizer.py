@@ -52,7 +52,7 @@ class Recognizer:
 def load(
     model: StrPath | None = None, *, revision: str | None = None, n_threads: int | None = None
 ) -> Recognizer:
-    """Open a model folder, or a model on the Hugging Face Hub.
+    """Open a model folder, a model on the Hugging Face Hub, or by default the starter model.
 
     It tags with `n_threads`, by default one for each core, and needs no PyTorch.
     """

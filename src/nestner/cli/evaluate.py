@@ -10,7 +10,7 @@ from rich.text import Text
 from typer import Argument, Option
 
 import nestner
-from nestner.cli.options import AsJson, Model, refuse_overwriting
+from nestner.cli.options import AsJson, refuse_overwriting
 from nestner.cli.reading import Reader, with_reader
 from nestner.errors import NestnerError
 from nestner.terminal import printable, progress_bar
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 @with_reader
 def evaluate(
     gold: Annotated[Path, Argument(help="The annotated file or folder.")],
-    model: Model = None,
+    model: Annotated[
+        str | None, Option(metavar="DIR", help="The model folder, or a Hub id.")
+    ] = None,
     predicted: Annotated[
         Path | None, Option(metavar="PATH", help="Predictions for the same texts.")
     ] = None,

@@ -2,14 +2,16 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from nestner.cli.options import Gazetteers, Model, Output
+from nestner.cli.options import Gazetteers, Output
 from nestner.files import STANDARD_STREAM, replacing
 
 
 def graph(
     text: Annotated[str, Argument(help="A sentence.")],
     word: Annotated[int, Option(metavar="N", help="The word, counted from 0.")],
-    model: Model = None,
+    model: Annotated[
+        str | None, Option(metavar="DIR", help="A word graph's folder, or its Hub id.")
+    ] = None,
     gazetteers: Gazetteers = None,
     shape: Annotated[
         Literal["star", "chain", "features"] | None, Option(help="Default: the model's, or chain.")

@@ -10,7 +10,12 @@ from nestner.errors import NestnerError
 
 Model = Annotated[
     str | None,
-    Option("--model", metavar="DIR", help="The model folder, or a Hub id: OWNER/NAME[@REVISION]."),
+    Option(
+        "--model",
+        metavar="DIR",
+        help="The model folder, or a Hub id: OWNER/NAME[@REVISION]. Default: the starter model, "
+        "for English PER, ORG and LOC.",
+    ),
 ]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="The model folder to write.")]
 Preset = Annotated[

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nestner.cli.options import Model, Out
+from nestner.cli.options import Out
 from nestner.cli.reading import Reader, with_reader
 from nestner.terminal import printable
 
@@ -13,8 +13,8 @@ def teach(
     paths: Annotated[
         list[Path], Argument(metavar="EXAMPLES...", help="Text with only the new type marked.")
     ],
+    model: Annotated[str, Option(metavar="DIR", help="The model folder, or a Hub id.")],
     out: Out,
-    model: Model = None,
     compare_on: Annotated[
         Path | None,
         Option(metavar="PATH", help="Text on which to compare the old types. Default: EXAMPLES."),

@@ -23,7 +23,7 @@ _N_STEPS = 200
 def teach(
     examples: Sequence[Document],
     *,
-    model: str | Path | None,
+    model: str | Path,
     out: Path,
     texts: Sequence[Document],
     n_steps: int | None = None,
