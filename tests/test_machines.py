@@ -163,6 +163,11 @@ def test_a_job_that_would_lose_a_file_is_refused(run, files, output, cause):
         )
 
 
+def test_threads_are_refused_with_ray_rather_than_ignored(run):
+    with pytest.raises(NestnerError, match="Leave out --threads"):
+        run("tag", "--input", "in", "--ray", "auto", "--threads", "2", "--output", "out")
+
+
 # Stands in for the package's __main__. Each process saves what it holds when it exports.
 SPY = """
 import os, pathlib

@@ -151,6 +151,10 @@ def contestants(out: Path) -> list[Contestant]:
         allow_patterns=["model.safetensors", "*.json", "*.txt"],
         ignore_patterns="onnx/*",
     )
+    pipelines = {
+        "bert-base-NER": "transformers_pipeline",
+        "bert-base-NER, bf16": "transformers_bf16",
+    }
     graphs = {"": "onnx/model.onnx", ", int8": "onnx/model_quantized.onnx"}
     bare = snapshot_download(
         "Xenova/all-MiniLM-L6-v2", allow_patterns=["tokenizer.json", *graphs.values()]
@@ -173,14 +177,9 @@ def contestants(out: Path) -> list[Contestant]:
             peers,
         ),
         Contestant("spaCy ner", "spacy_ner", spacy_md, "", 1, (1, 4, 16, 64), peers),
-        Contestant(
-            "bert-base-NER",
-            "transformers_pipeline",
-            Path(bert),
-            "CoNLL-2003",
-            SPARSE,
-            (4, 16),
-            peers,
+        *(
+            Contestant(name, kind, Path(bert), "CoNLL-2003", SPARSE, (4, 16), peers)
+            for name, kind in pipelines.items()
         ),
         *(
             Contestant(

@@ -10,6 +10,7 @@ import re
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 NOT_NER = ["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"]
@@ -48,7 +49,7 @@ def spacy_ner(model: str, _: int) -> Tagger:
     ]
 
 
-def transformers_pipeline(model: str, n_threads: int) -> Tagger:
+def transformers_pipeline(model: str, n_threads: int, dtype: str = "float32") -> Tagger:
     """It reads sentences, as it did in training, in batches of like length."""
     import sentencex
     import torch
@@ -56,7 +57,9 @@ def transformers_pipeline(model: str, n_threads: int) -> Tagger:
 
     torch.set_num_threads(n_threads)
     # Without a stride it would drop the end of a long text.
-    tagger = pipeline("token-classification", model, aggregation_strategy="first", stride=32)
+    tagger = pipeline(
+        "token-classification", model, dtype=dtype, aggregation_strategy="first", stride=32
+    )
 
     def tag(texts: list[str], batch: int) -> list[Entities]:
         sentences = [
@@ -105,7 +108,7 @@ def bare_encoder(graph: str, n_threads: int) -> Tagger:
 KINDS = {
     kind.__name__: kind
     for kind in (ours, spacy_spans, spacy_ner, transformers_pipeline, bare_encoder)
-}
+} | {"transformers_bf16": partial(transformers_pipeline, dtype="bfloat16")}
 
 
 def main(kind: str, model: str, n_threads: str) -> None:

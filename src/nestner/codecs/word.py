@@ -4,7 +4,6 @@ import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -135,7 +134,7 @@ class WordCodec(Codec):
             scheme=self.spec.config.scheme,
             max_width=self.spec.max_width,
         )
-        for window, (offset, _) in zip(windows, pairwise(offsets), strict=True):
+        for window, offset in zip(windows, offsets[:-1], strict=True):
             shift = window.start - offset
             owned = [window.owned.start - shift, window.owned.stop - shift]
             own = slice(*extents[:, 0].searchsorted(owned))
