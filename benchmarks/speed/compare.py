@@ -145,16 +145,15 @@ class Entry:
 
 
 def contestants(out: Path) -> list[Contestant]:
-    [spacy_md] = out.glob("peers/lib/python3.12/site-packages/en_core_web_md/en_core_web_md-*")
+    [spacy_md] = out.glob("peers/lib/python3.11/site-packages/en_core_web_md/en_core_web_md-*")
     bert = snapshot_download(
         "dslim/bert-base-NER",
         allow_patterns=["model.safetensors", "*.json", "*.txt"],
         ignore_patterns="onnx/*",
     )
-    pipelines = {
-        "bert-base-NER": "transformers_pipeline",
-        "bert-base-NER, bf16": "transformers_bf16",
-    }
+    pipelines = {"bert-base-NER": "transformers_pipeline"}
+    if "bf16" in Path("/proc/cpuinfo").read_text():  # Elsewhere it is emulated, and slower.
+        pipelines["bert-base-NER, bf16"] = "transformers_bf16"
     graphs = {"": "onnx/model.onnx", ", int8": "onnx/model_quantized.onnx"}
     bare = snapshot_download(
         "Xenova/all-MiniLM-L6-v2", allow_patterns=["tokenizer.json", *graphs.values()]

@@ -9,7 +9,7 @@ python=$out/peers/bin/python
 
 if [[ ! -e $out/peers/ready ]]; then
   micromamba create --quiet --yes --prefix "$out/peers" --channel conda-forge \
-    python=3.12 pip spacy-model-en_core_web_md
+    python=3.11 pip spacy-model-en_core_web_md
   "$python" -m pip install --quiet --no-compile torch==2.13.0 transformers sentencex
   touch "$out/peers/ready"
 fi
