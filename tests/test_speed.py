@@ -44,6 +44,16 @@ def test_threads_change_nothing(name):
     assert any(one)
 
 
+@pytest.mark.parametrize("n_threads", [1, 3])
+def test_a_long_text_read_a_few_windows_at_a_time_keeps_its_entities(model, n_threads, monkeypatch):
+    texts = ["Ana", "", " ".join(TEXTS * 5), "", *TEXTS]
+    recognizer = nestner.load(model, n_threads=n_threads)
+    at_once = list(recognizer.pipe(texts))
+    monkeypatch.setattr("nestner.recognizer._RUN_WINDOWS", 3)
+    assert list(recognizer.pipe(texts)) == at_once
+    assert len(at_once[2].entities) > 20
+
+
 def test_a_pipe_that_is_dropped_leaves_no_threads(model):
     before = set(threading.enumerate())
     documents = nestner.load(model, n_threads=3).pipe(itertools.cycle(TEXTS))

@@ -1,9 +1,10 @@
 """The one pipeline: segment, windows, arrays, network, scored spans, decode."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -19,12 +20,14 @@ from nestner.errors import NestnerError
 from nestner.files import StrPath
 from nestner.hub import locate
 from nestner.runtime import OnnxBackend
-from nestner.segment import Words, find_words, splits_a_word
+from nestner.segment import Window, Words, find_words, splits_a_word
 from nestner.threads import UntilFailure, available_cores, mapped_ahead
 
 # How far `pipe` reads ahead, to find sentences of like length.
 _GROUP_CHARACTERS = 100_000
 _GROUP_DOCUMENTS = 256
+# A long document has only this many windows at a time.
+_RUN_WINDOWS = 2048
 
 
 class Recognizer:
@@ -80,7 +83,7 @@ class Model(NamedTuple):
             yield from step.finish(outputs)
 
     def tag(self, texts: Iterable[str | Document]) -> Iterator[Document]:
-        return (proposal.annotate(self.spec) for proposal in self.proposals(texts))
+        return map(partial(Proposal.annotate, spec=self.spec), self.proposals(texts))
 
 
 def open_model(path: Path, *, n_threads: int | None = None) -> Model:
@@ -127,18 +130,32 @@ class Proposal:
         return self.words.starts[span.start], self.words.ends[span.end - 1]
 
     def annotate(self, spec: Spec) -> Document:
+        return replace(self.document, entities=self._entities(spec))
+
+    def _entities(self, spec: Spec) -> list[Entity]:
         spans = self.choose(spec)
         scores = spec.calibration([span.score for span in spans]).tolist()
         text, offsets = self.document.text, map(self.offsets, spans)
-        entities = [
+        return [
             Entity(start, end, span.label, text[start:end], score)
             for span, (start, end), score in zip(spans, offsets, scores, strict=True)
         ]
-        return replace(self.document, entities=entities)
 
 
 def propose(codec: Codec, backend: Backend, documents: Iterable[Document]) -> list[Proposal]:
     return list(Model(codec, backend).proposals(documents))
+
+
+@dataclass(slots=True, eq=False)
+class _Draft:
+    """A document, and the spans that have been scored so far."""
+
+    document: Document
+    words: Words
+    parts: list[ScoredSpans]
+
+    def proposal(self) -> Proposal:
+        return Proposal(self.document, self.words, ScoredSpans.joined(self.parts))
 
 
 class _Step(NamedTuple):
@@ -150,9 +167,18 @@ class _Step(NamedTuple):
 
 def _steps(codec: Codec, documents: Sequence[Document]) -> Iterator[_Step]:
     """Batches that cut across `documents`, and then an empty one that gives their proposals."""
-    words = [find_words(document) for document in documents]
-    own_windows = [list(codec.windows(*pair)) for pair in zip(documents, words, strict=True)]
-    windows = [window for own in own_windows for window in own]
+    drafts = deque(_Draft(document, find_words(document), []) for document in documents)
+    windows = ((one, window) for one in drafts for window in codec.windows(one.document, one.words))
+    while run := list(islice(windows, _RUN_WINDOWS)):
+        yield from _scoring_steps(codec, *zip(*run, strict=True))
+    # Each is let go as it leaves, so that a long text's words do not outlast its decoding.
+    yield _Step({}, lambda _: (drafts.popleft().proposal() for _ in documents))
+
+
+def _scoring_steps(
+    codec: Codec, owners: Sequence[_Draft], windows: Sequence[Window]
+) -> Iterator[_Step]:
+    """A step for each batch of `windows`, and then an empty one that hands out their spans."""
     scored: dict[int, ScoredSpans] = {}
 
     def keep(indices: list[int], outputs: Arrays) -> Iterable[Proposal]:
@@ -160,14 +186,14 @@ def _steps(codec: Codec, documents: Sequence[Document]) -> Iterator[_Step]:
         scored.update(zip(indices, codec.scored(batch, outputs), strict=True))
         return ()
 
-    def gather(_: Arrays) -> Iterable[Proposal]:
-        in_order = map(scored.pop, range(len(windows)))
-        spans = (ScoredSpans.joined(list(islice(in_order, len(own)))) for own in own_windows)
-        return map(Proposal, documents, words, spans)
+    def hand_out(_: Arrays) -> Iterable[Proposal]:
+        for owner, indices in groupby(range(len(windows)), owners.__getitem__):
+            owner.parts.append(ScoredSpans.joined(list(map(scored.pop, indices))))
+        return ()
 
     for indices in codec.batches(windows):
         yield _Step(codec.encode([windows[index] for index in indices]), partial(keep, indices))
-    yield _Step({}, gather)
+    yield _Step({}, hand_out)
 
 
 def grouped(texts: Iterable[str | Document]) -> Iterator[list[Document]]:

@@ -38,7 +38,9 @@ def mapped_ahead(
             while pending and (pending[0][1].done() or len(pending) > _ITEMS_A_THREAD * n_threads):
                 oldest, future = pending.popleft()
                 yield oldest, future.result()
-        yield from ((item, future.result()) for item, future in pending)
+        while pending:
+            oldest, future = pending.popleft()
+            yield oldest, future.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     readable.raise_failure()

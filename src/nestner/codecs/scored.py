@@ -45,7 +45,7 @@ class ScoredSpans:
         groups = np.array([names.setdefault(name, len(names)) for name in spellings], np.int64)
         sums = np.zeros((len(names), self.probabilities.shape[1]))
         np.add.at(sums, groups, self.probabilities)
-        means = (sums / np.bincount(groups)[:, None])[groups]
+        means = (sums / np.bincount(groups)[:, None]).astype(self.probabilities.dtype)[groups]
         return replace(self, probabilities=(1 - weight) * self.probabilities + weight * means)
 
     def candidates(self, classes: Sequence[Sequence[str]], threshold: float) -> Iterator[Candidate]:
