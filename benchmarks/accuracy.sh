@@ -2,7 +2,7 @@
 # Trains one row of docs/results.md with the default settings, and prints its test scores as JSON.
 #
 #     benchmarks/accuracy.sh DATA OUT genia-light|genia|genia-large|genia-40|litbank|litbank-large
-#     benchmarks/accuracy.sh DATA OUT conll|conll-narrow|conll-span
+#     benchmarks/accuracy.sh DATA OUT conll|conll-narrow
 #     benchmarks/accuracy.sh DATA OUT conll-vectors VECTORS
 #
 # DATA holds genia/{train,dev,test}.jsonl, litbank/{train,dev,test}/,
@@ -21,9 +21,9 @@ case $row in
 nestner.write(itertools.islice(nestner.read(sys.argv[1]), 40), sys.argv[2])' "$train" "$out/40.jsonl"
     train=$out/40.jsonl ;;
   litbank | litbank-large) train=$data/litbank/train dev=$data/litbank/dev test=$data/litbank/test ;;
-  conll | conll-narrow | conll-span | conll-vectors)
+  conll | conll-narrow | conll-vectors)
     train=$data/conll2003/eng.train dev=$data/conll2003/eng.testa test=$data/conll2003/eng.testb
-    if [[ $row != conll-span ]]; then options=(--preset word --gazetteers "$data/gazetteers"); fi
+    options=(--preset word --gazetteers "$data/gazetteers")
     if [[ $row == conll-narrow ]]; then
       options+=(--set hidden_size=64 --set n_layers=4 --set classifier_size=128)
     fi

@@ -161,8 +161,6 @@ def contestants(out: Path) -> list[Contestant]:
     peers = out / "peers/bin/python"
     return [
         Contestant("span-light", "ours", out / "genia-light", "GENIA"),
-        Contestant("span", "ours", out / "conll-span", "CoNLL-2003", SPARSE),
-        Contestant("span, int8", "ours", out / "conll-int8", "CoNLL-2003", SPARSE),
         Contestant("word", "ours", out / "conll", "CoNLL-2003"),
         Contestant("word, narrow", "ours", out / "conll-narrow", "CoNLL-2003"),
         Contestant("starter", "ours", hub.locate(None), "", SPARSE),

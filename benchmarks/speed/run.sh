@@ -7,11 +7,9 @@ set -euo pipefail
 data=$1 out=$2 here=$(dirname "$0")
 
 "$here/peers.sh" "$data" "$out"
-for row in genia-light conll-span conll conll-narrow; do
+for row in genia-light conll conll-narrow; do
   [[ -e $out/$row ]] || "$here/../accuracy.sh" "$data" "$out" "$row" > "$out/$row.jsonl"
 done
-[[ -e $out/conll-int8 ]] || nestner export --model "$out/conll-span" --out "$out/conll-int8" \
-  --int8 --dev "$data/conll2003/eng.testa"
 
 # PyTorch's MKL keeps its fast code for Intel processors. This doubles a peer's speed on AMD's.
 echo 'int mkl_serv_intel_cpu_true() { return 1; } int mkl_serv_cpuiszen() { return 0; }' |
