@@ -91,6 +91,11 @@ def test_tagging_imports_no_training_library(model):
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
+def test_the_command_line_starts_without_heavy_libraries():
+    program = "import sys, nestner.cli; print({'rich', 'numpy'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
 def test_every_public_name_resolves():
     assert all(getattr(nestner, name).__name__ == name for name in nestner.__all__)
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from nestner import bands
 from nestner.errors import NestnerError
 
 Span = tuple[int, int]
@@ -76,6 +75,8 @@ class Document:
 
     def _repr_html_(self) -> str:
         """For Jupyter."""
+        from nestner import bands
+
         no_maths = "tex2jax_ignore mathjax_ignore"  # Or "$5 to $10" would be typeset.
         return f'<style>{bands.style()}</style><div class="{no_maths}">{bands.draw(self)}</div>'
 

@@ -3,9 +3,10 @@
 import logging
 import re
 import sys
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import Progress, TimeElapsedColumn
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 # Control characters, and those that reorder text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -23,8 +24,11 @@ def markdown_text(text: str) -> str:
     return _MARKDOWN.sub(lambda match: f"&#{ord(match[0])};", printable(text))
 
 
-def progress_bar() -> Progress:
+def progress_bar() -> "Progress":
     """A bar with the time left, drawn only on a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress, TimeElapsedColumn
+
     console = Console(stderr=True)
     return Progress(
         *Progress.get_default_columns(),

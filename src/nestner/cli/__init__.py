@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so help is quick."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -40,6 +42,7 @@ for command in (
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Collecting every module's objects would only delay the exit.
     show_log(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every terminal can show every character.

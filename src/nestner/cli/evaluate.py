@@ -3,10 +3,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 from typer import Argument, Option
 
 import nestner
@@ -69,6 +65,11 @@ def evaluate(
 
 
 def _print(evaluation: "Evaluation") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
     headers = ("Precision", "Recall", "F1", "Gold", "Predicted")
     table = Table(
         Column(f"{evaluation.match.capitalize()} match", overflow="fold"),

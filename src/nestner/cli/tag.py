@@ -3,8 +3,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
-from rich.console import Console
-from rich.text import Text
 from typer import Argument, Option
 
 import nestner
@@ -13,7 +11,6 @@ from nestner.cli.reading import Reader, with_reader
 from nestner.document import Document, at_least
 from nestner.errors import NestnerError, require
 from nestner.files import STANDARD_STREAM
-from nestner.render import draw
 from nestner.terminal import printable
 
 
@@ -76,6 +73,11 @@ def output_format(output: Path, to_format: str | None) -> str:
 
 
 def _draw(documents: Iterable[Document]) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    from nestner.render import draw
+
     console = Console()
     for number, document in enumerate(documents):
         if number:
