@@ -1,6 +1,7 @@
 """The fast paths give what the plain ones do."""
 
 import itertools
+import json
 import shutil
 import subprocess
 import sys
@@ -42,6 +43,16 @@ def test_threads_change_nothing(name):
     one, three = (scores(nestner.load(STORED / name, n_threads=n).pipe(texts)) for n in (1, 3))
     assert one == three
     assert any(one)
+
+
+@pytest.mark.parametrize("name", ["span-1", "span-1-encoder", "word-1", None])
+def test_a_short_argument_is_tagged_as_the_optimised_graph_tags_it(run, name):
+    model, text = name and STORED / name, " ".join(TEXTS[:4])
+    printed = json.loads(run("tag", text, *(["--model", model] if name else [])))["entities"]
+    [expected] = scores([nestner.load(model)(text)])
+    assert expected
+    assert [(e["start"], e["end"], e["label"]) for e in printed] == [e[:3] for e in expected]
+    assert [e["score"] for e in printed] == pytest.approx([e[3] for e in expected], abs=2e-4)
 
 
 @pytest.mark.parametrize("n_threads", [1, 3])
@@ -127,6 +138,8 @@ def test_int8_tags_the_same_in_any_batch(run, dev, news, tmp_path, monkeypatch):
     assert "100.00 in full precision" in (tmp_path / "small/README.md").read_text()
     small, texts = nestner.load("small"), [document.text for document in news[:40]]
     assert scores(small.pipe(texts)) == scores(map(small, texts))
+    run("tag", TEXTS[0], "--model", "small", "--output", "one.jsonl")
+    assert scores(nestner.read("one.jsonl")) == scores([small(TEXTS[0])])
     with pytest.raises(NestnerError, match="in full precision"):
         run("export", "--model", "small", "--out", "smaller", "--int8", "--dev", dev)
 

@@ -14,6 +14,7 @@ from nestner.codecs.arrays import Array, Arrays, Backend
 from nestner.codecs.base import Codec, Spec
 from nestner.codecs.families import codec_for
 from nestner.codecs.scored import ScoredSpans
+from nestner.codecs.span import SpanSpec
 from nestner.decode import Candidate, decode
 from nestner.document import Document, Entity, Span
 from nestner.errors import NestnerError
@@ -86,11 +87,15 @@ class Model(NamedTuple):
         return map(partial(Proposal.annotate, spec=self.spec), self.proposals(texts))
 
 
-def open_model(path: Path, *, n_threads: int | None = None) -> Model:
+def open_model(path: Path, *, n_threads: int | None = None, brief: bool = False) -> Model:
+    """A `brief` job is over sooner if the graph is not optimised first."""
     if n_threads is not None and not (isinstance(n_threads, int) and n_threads >= 1):
         raise NestnerError(f"n_threads is {n_threads!r}. Give a whole number from 1 up.")
-    codec = codec_for(folder.read_spec(path))
-    return Model(codec, OnnxBackend(folder.read_graph(path)), n_threads or available_cores())
+    spec = folder.read_spec(path)
+    # int8 would magnify the difference in rounding between the two graphs.
+    optimise = not brief or (isinstance(spec, SpanSpec) and spec.is_int8)
+    backend = OnnxBackend(folder.read_graph(path), optimise=optimise)
+    return Model(codec_for(spec), backend, n_threads or available_cores())
 
 
 def open_packed(contents: Mapping[str, bytes], *, n_threads: int | None = None) -> Model:

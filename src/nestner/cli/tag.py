@@ -13,6 +13,8 @@ from nestner.errors import NestnerError, require
 from nestner.files import STANDARD_STREAM
 from nestner.terminal import printable
 
+_BRIEF_CHARACTERS = 2000
+
 
 @with_reader
 def tag(
@@ -48,12 +50,15 @@ def tag(
         job = Job(reader.format, reader.options, to_format, min_score)
         tag_on_cluster(ray, model, input, output, job)
         return
-    texts: Iterable[str | Document] = (
-        reader.read(input or STANDARD_STREAM, text_only=True)
-        if text in {None, "-"}
-        else [str(text)]
-    )
-    documents = nestner.load(model, n_threads=threads).pipe(texts)
+    from nestner.hub import locate
+    from nestner.recognizer import open_model
+
+    texts: Iterable[str | Document]
+    if text is None or text == "-":
+        texts, brief = reader.read(input or STANDARD_STREAM, text_only=True), False
+    else:
+        texts, brief = [text], len(text) <= _BRIEF_CHARACTERS
+    documents = open_model(locate(model), n_threads=threads, brief=brief).tag(texts)
     show((at_least(min_score, document) for document in documents), output, to_format)
 
 
