@@ -2,6 +2,9 @@ PYTHON ?= python3
 TORCH = torch==2.13.0
 SENTENCE ?= Laura Vidal told the mayor of Oslo about the Bank of Peru.
 
+# PyTorch is installed uncompiled, and each of the tests' processes would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test chromium
 
 demo: .venv-demo/installed
